@@ -201,12 +201,8 @@ func TestConsoleGuards(t *testing.T) {
 	c.must("ALTER USER ann PASSWORD 'new'")
 	b.expect(b.query("SELECT 1"), http.StatusUnauthorized)
 
-	for range 10 {
-		b.expect(b.scrape("ann", "guess"), http.StatusUnauthorized)
-	}
-	b.expect(b.scrape("ann", "new"), http.StatusTooManyRequests)
-	b.expect(b.send("/api/login", map[string]string{"user": "ann", "password": "new"}), http.StatusTooManyRequests)
-	b.expect(b.scrape("ebb", server.Password()), http.StatusOK)
+	b.expect(b.scrape("ann", "a"), http.StatusUnauthorized)
+	b.expect(b.scrape("ann", "new"), http.StatusOK)
 
 	out, err := ebbserver.Run(binary(t), "serve", "--data", t.TempDir(), "--listen", "127.0.0.1:0", "--http", "0.0.0.0:0")
 	if err == nil || !strings.Contains(out, "--http 0.0.0.0:0 is beyond loopback") {

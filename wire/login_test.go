@@ -67,19 +67,27 @@ func TestConnectionLimit(t *testing.T) {
 	s.connect()
 }
 
-func TestOnlyRefusalsAreDelayed(t *testing.T) {
-	for wrong, want := range map[int]time.Duration{1: 0, 3: 0, 4: 250 * time.Millisecond, 7: time.Second, 1000: 5 * time.Second} {
-		if got := refusalDelay(wrong); got != want {
-			t.Errorf("wrong password %d waits %v, want %v", wrong, got, want)
+func TestAGuesserGainsNothingByConnections(t *testing.T) {
+	s, now := startServer(t, Config{}), time.Now()
+	s.mu.Lock()
+	s.guesses.Clock = func() time.Time { return now }
+	s.mu.Unlock()
+	const guessers = 21
+	answers := make(chan string, guessers)
+	for range guessers {
+		guesser := s.dial().send(startup("ebb", "ebb"))
+		guesser.prove("wrong")
+		go func() {
+			answer, _ := io.ReadAll(guesser)
+			answers <- string(answer)
+		}()
+	}
+	for range guessers {
+		if strings.Contains(<-answers, "53300") { // which only the last of them gets
+			break
 		}
 	}
-	s := startServer(t, Config{})
-	guesser := s.dial().send(startup("ebb", "ebb"))
-	s.guesses.Add(guesser.LocalAddr().String(), "ebb", 1000)
-	guesser.prove("wrong")
-	s.connect()
-	s.Server.Close() // which must not wait for the delay to end
-	if got := guesser.next(); !strings.HasPrefix(got, "FATAL") {
-		t.Errorf("the guesser got %s", got)
-	}
+	late := s.dial().send(startup("ebb", "ebb"))
+	late.prove(secret)
+	late.expect("FATAL 53300, closed")
 }

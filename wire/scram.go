@@ -3,13 +3,11 @@ package wire
 import (
 	"bytes"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/xdg-go/scram"
 
 	"ebb/internal/client/password"
-	"ebb/sql/sqlerr"
 )
 
 const (
@@ -49,24 +47,19 @@ func (c *conn) authenticate(user string) error {
 	if err := c.ask(&pgproto3.AuthenticationSASLContinue{Data: []byte(challenge)}, &proof); err != nil {
 		return err
 	}
-	signature, err := exchange.Step(string(proof.Data))
-	if err != nil || !exchange.Valid() {
-		c.server.config.Logger.Warn("login failed", "user", user, "client", c.socket.RemoteAddr().String())
-		select {
-		case <-time.After(refusalDelay(c.server.guesses.Add(c.socket.RemoteAddr().String(), user, 1))):
-		case <-c.server.closed:
+	from := c.socket.RemoteAddr().String()
+	var signature string
+	err = c.server.guesses.Check(c.ctx, from, user, func() (err error) {
+		if signature, err = exchange.Step(string(proof.Data)); err == nil && exchange.Valid() {
+			return nil
 		}
-		return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
+		c.server.config.Logger.Warn("login failed", "user", user, "client", from)
+		return password.Wrong(user)
+	})
+	if err == nil {
+		c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
 	}
-	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(signature)})
-	return nil
-}
-
-// refusalDelay is how long a client waits to hear that its password is wrong, given
-// how many have been lately. A right one never waits, so no guesser can lock a user out.
-func refusalDelay(wrong int) time.Duration {
-	const slips, step, longest = 3, 250 * time.Millisecond, 5 * time.Second
-	return min(time.Duration(max(wrong-slips, 0))*step, longest)
+	return err
 }
 
 func (c *conn) ask(question pgproto3.BackendMessage, answer pgproto3.FrontendMessage) error {

@@ -1,12 +1,16 @@
 package console
 
 import (
+	"context"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
 	"testing"
+	"time"
+
+	"ebb/internal/client/password"
 )
 
 type stoppable struct {
@@ -42,6 +46,37 @@ func TestHealthOverTLS(t *testing.T) {
 	expect("http", http.StatusBadRequest)
 	close(db.done)
 	expect("https", http.StatusServiceUnavailable)
+}
+
+// openSesame gives every user the password "sesame".
+type openSesame struct{ Database }
+
+func (openSesame) CheckPassword(user, given string) error {
+	if given != "sesame" {
+		return password.Wrong(user)
+	}
+	return nil
+}
+
+func TestGuessesAreLimited(t *testing.T) {
+	s, now := &Server{config: Config{Log: slog.New(slog.DiscardHandler)}}, time.Now()
+	s.guesses.Clock = func() time.Time { return now }
+	gone, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	try := func(user, given string) error {
+		return s.checkPassword(httptest.NewRequestWithContext(gone, http.MethodGet, "/metrics", nil), openSesame{}, user, given)
+	}
+	for range 20 {
+		if err := try("ann", "guess"); statusOf(err) != http.StatusUnauthorized {
+			t.Fatalf("a wrong password got %v", err)
+		}
+	}
+	if err := try("ann", "sesame"); err == nil || statusOf(err) != http.StatusTooManyRequests {
+		t.Errorf("the next guess got %v", err)
+	}
+	if err := try("bob", "sesame"); err != nil {
+		t.Errorf("another user got %v", err)
+	}
 }
 
 func TestOneUserEndsOnlyItsOwnLogins(t *testing.T) {

@@ -8,29 +8,24 @@ import (
 	"ebb/sql/sqlerr"
 )
 
-// maxGuesses is how many wrong passwords one address may try in a minute for one user.
-const maxGuesses = 10
-
 type guesses struct {
+	password.Guesses
 	// hashing keeps the checking of passwords to one core.
 	hashing sync.Mutex
-	wrong   password.Guesses
 }
 
 func (s *Server) checkPassword(r *http.Request, db Database, user, given string) error {
 	const maxUserName = 256
-	user, g := string(sqlerr.Clip([]byte(user), maxUserName)), &s.guesses
-	g.hashing.Lock()
-	defer g.hashing.Unlock()
-	if g.wrong.Add(r.RemoteAddr, user, 0) >= maxGuesses {
-		return sqlerr.New(sqlerr.TooManyConnections, "too many wrong passwords; try again in a minute")
-	}
-	err := db.CheckPassword(user, given)
-	if err != nil {
-		s.config.Log.Warn("login failed", "user", user, "client", r.RemoteAddr)
-		g.wrong.Add(r.RemoteAddr, user, 1)
-	}
-	return err
+	user = string(sqlerr.Clip([]byte(user), maxUserName))
+	return s.guesses.Check(r.Context(), r.RemoteAddr, user, func() error {
+		s.guesses.hashing.Lock()
+		defer s.guesses.hashing.Unlock()
+		err := db.CheckPassword(user, given)
+		if err != nil {
+			s.config.Log.Warn("login failed", "user", user, "client", r.RemoteAddr)
+		}
+		return err
+	})
 }
 
 // The sessions that requests may have open at once.

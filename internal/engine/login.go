@@ -24,7 +24,7 @@ func (e *Engine) Verifier(user string) (string, bool) {
 // who does not exist. Open still decides whether the user may log in.
 func (e *Engine) CheckPassword(user, given string) error {
 	if verifier, _ := e.Verifier(user); !password.Matches(password.Credentials(user, verifier), given) {
-		return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
+		return password.Wrong(user)
 	}
 	return nil
 }

@@ -13,6 +13,8 @@ import (
 	"strconv"
 
 	"github.com/xdg-go/scram"
+
+	"ebb/sql/sqlerr"
 )
 
 // Mechanism is the name of the one way to log in.
@@ -80,6 +82,11 @@ func Credentials(user, verifier string) scram.StoredCredentials {
 		KeyFactors: scram.KeyFactors{Salt: string(salter.Sum(nil)[:saltBytes]), Iters: iterations},
 		StoredKey:  key[:], ServerKey: key[:],
 	}
+}
+
+// Wrong is the error for a wrong password, and for a user who does not exist.
+func Wrong(user string) error {
+	return sqlerr.New(sqlerr.InvalidPassword, "password authentication failed for user %q", user)
 }
 
 // Matches reports whether password is the one behind some credentials.
