@@ -95,7 +95,12 @@ func (s *socket) readOnce(into []byte) (int, error) {
 	if s.blocks && hasPassed(s.readDeadline.Load()) {
 		return 0, os.ErrDeadlineExceeded
 	}
-	return s.current.Read(into)
+	n, err := s.current.Read(into)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		// As a file wraps it, it is no net.Error, and TLS would take it for the end of the connection.
+		err = os.ErrDeadlineExceeded
+	}
+	return n, err
 }
 
 func (s *socket) Read(into []byte) (int, error) {

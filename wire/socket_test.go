@@ -1,9 +1,12 @@
 package wire
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"io"
 	"net"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"testing"
@@ -62,6 +65,35 @@ func TestASocketIsTheSameWhetherItBlocks(t *testing.T) {
 	}
 	if !errors.Is(err, os.ErrDeadlineExceeded) {
 		t.Fatalf("a stalled write gave %v", err)
+	}
+}
+
+// TestTLSOutlivesAnInterruptedRead does as the watch over a long statement does.
+func TestTLSOutlivesAnInterruptedRead(t *testing.T) {
+	certified := httptest.NewTLSServer(nil) // for its certificate
+	defer certified.Close()
+	s, plain := socketPair(t, nil)
+	trusted := x509.NewCertPool()
+	trusted.AddCert(certified.Certificate())
+	server, client := tls.Server(s, certified.TLS), tls.Client(plain, &tls.Config{RootCAs: trusted, ServerName: "127.0.0.1"})
+	greeted := make(chan error, 1)
+	go func() { greeted <- client.Handshake() }()
+	if err := errors.Join(server.Handshake(), <-greeted); err != nil {
+		t.Fatal(err)
+	}
+	got := make([]byte, 2)
+	for _, blocks := range []bool{true, false} {
+		if err := errors.Join(s.setBlocking(blocks), s.SetReadDeadline(longAgo)); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := server.Read(got); !errors.Is(err, os.ErrDeadlineExceeded) {
+			t.Fatalf("a read past its deadline gave %v", err)
+		}
+		_ = s.SetReadDeadline(time.Time{})
+		_, _ = client.Write([]byte("hi"))
+		if _, err := io.ReadFull(server, got); err != nil || string(got) != "hi" {
+			t.Fatalf("blocks %v: read %q and %v", blocks, got, err)
+		}
 	}
 }
 
