@@ -166,16 +166,20 @@ func TestUnfinishedRestoreIsRefused(t *testing.T) {
 func TestHistoryKeepsOneADay(t *testing.T) {
 	t.Parallel()
 	archive := t.TempDir()
-	server := startEbb(t, append(manualCheckpoints, "--checkpoints-retained", "2", "--checkpoint-history", "3d", "--archive", archive)...)
+	server := startEbb(t, append(manualCheckpoints, "--checkpoints-retained", "2", "--archive", archive)...)
+	check(t, server.Stop())
+	check(t, server.Restart("--checkpoint-history", "3d"))
 	c := connect(t, server.URL())
 	c.must("CREATE STREAM e (n int) WITH (retention = '1 hour')")
 	for n := range 15 {
 		c.must("SELECT ebb_advance_clock('8 hours')", fmt.Sprintf("INSERT INTO e VALUES (%d)", n), "CHECKPOINT")
 	}
 	check(t, server.Stop())
-	check(t, server.Restart())
+	check(t, server.Restart()) // To forget the flag loses nothing.
 	c = connect(t, server.URL())
-	c.expect("SELECT to_char(completed_at, 'DD HH24') FROM ebb_checkpoints ORDER BY id", "03 16", "04 16", "05 16", "06 00")
+	c.must("CHECKPOINT")
+	const times = "SELECT to_char(completed_at, 'DD HH24') FROM ebb_checkpoints ORDER BY id"
+	c.expect(times, "03 16", "04 16", "05 16", "06 00", "06 00")
 	wait.For(t, func() error {
 		if local, remote := checkpointCommand(t, "list", "--data", server.Dir()), checkpointCommand(t, "list", "--archive", archive); local != remote {
 			return fmt.Errorf("the folder has\n%s\nand the archive\n%s", local, remote)
@@ -186,6 +190,12 @@ func TestHistoryKeepsOneADay(t *testing.T) {
 	oldest := c.must("SELECT min(id) FROM ebb_checkpoints")[0]
 	restored(t, "--data", server.Dir(), oldest).expect("TABLE e", "7")
 	restored(t, "--archive", archive, oldest).expect("TABLE e", "7")
+
+	check(t, server.Stop())
+	check(t, server.Restart("--checkpoint-history", "off"))
+	c = connect(t, server.URL())
+	c.must("CHECKPOINT")
+	c.expect(times, "06 00", "06 00")
 }
 
 func TestOnlyItsOwnFolderWritesToAnArchive(t *testing.T) {

@@ -25,7 +25,7 @@ type serverFlags struct {
 	Workers             int        `default:"${cores}" help:"Cores to use."`
 	CheckpointInterval  duration   `default:"10s" help:"Time between checkpoints."`
 	CheckpointsRetained int        `default:"3" help:"Checkpoints to keep."`
-	CheckpointHistory   history    `default:"off" help:"Also keep the last checkpoint of each day for this long, such as 7d."`
+	CheckpointHistory   history    `placeholder:"DURATION" help:"Also keep the last checkpoint of each day for this long, such as 7d (default off, unless the folder has some)."`
 	Archive             string     `placeholder:"URL" help:"Copy checkpoints to this folder, or to s3://bucket/prefix."`
 	ResumeSinks         bool       `help:"Let the Kafka sinks of a restored database write."`
 	AllowDamagedStreams bool       `help:"Start although files of streams are damaged; reading their rows fails."`
@@ -59,7 +59,7 @@ func (f *serverFlags) config(dir string) database.Config {
 	return database.Config{
 		FS: vfs.Default, Dir: dir, MemoryBytes: int64(f.Memory), Workers: f.Workers,
 		CheckpointInterval: time.Duration(f.CheckpointInterval), CheckpointsRetained: f.CheckpointsRetained,
-		CheckpointHistory: time.Duration(f.CheckpointHistory.duration), ResumeSinks: f.ResumeSinks,
+		CheckpointHistory: time.Duration(f.CheckpointHistory.duration), InferHistory: !f.CheckpointHistory.given, ResumeSinks: f.ResumeSinks,
 		FrozenAt: f.Clock.at, AllowDamagedStreams: f.AllowDamagedStreams,
 		Log: f.logger(),
 	}
@@ -91,11 +91,13 @@ func (d *duration) UnmarshalText(text []byte) error {
 }
 
 // history is a duration, or off.
-type history struct{ duration }
+type history struct {
+	duration
+	given bool
+}
 
 func (h *history) UnmarshalText(text []byte) error {
-	if string(text) == "off" {
-		*h = history{}
+	if *h = (history{given: true}); string(text) == "off" {
 		return nil
 	}
 	return h.duration.UnmarshalText(text)

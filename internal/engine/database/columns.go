@@ -1,10 +1,12 @@
 package database
 
 import (
+	"maps"
 	"slices"
 
 	"ebb/internal/catalog"
 	"ebb/internal/engine/ledger"
+	"ebb/internal/journal"
 	"ebb/sql/sqlerr"
 )
 
@@ -39,10 +41,33 @@ func (g *columnGuard) note(target *catalog.Relation) bool {
 	return true
 }
 
-// check is given the last commit that wrote to each relation.
-func (g *columnGuard) check(l *ledger.Ledger, written map[catalog.ID]uint64) error {
+// lastWrites holds the last commit to write to each relation. It is the leader's.
+type lastWrites struct {
+	commits map[catalog.ID]uint64
+	// pruned is the catalog that keepOnly was last given.
+	pruned *catalog.Catalog
+}
+
+func (w *lastWrites) note(r *journal.Record) {
+	if w.commits == nil {
+		w.commits = map[catalog.ID]uint64{}
+	}
+	for i := range r.Writes {
+		w.commits[r.Writes[i].Relation] = r.Number
+	}
+}
+
+// keepOnly forgets the relations that a catalog lacks. It must be durable, for a DROP may yet fail.
+func (w *lastWrites) keepOnly(c *catalog.Catalog) {
+	if c != w.pruned {
+		w.pruned = c
+		maps.DeleteFunc(w.commits, func(id catalog.ID, _ uint64) bool { return c.Get(id) == nil })
+	}
+}
+
+func (g *columnGuard) check(l *ledger.Ledger, written *lastWrites) error {
 	for r, since := range g.unwritten {
-		if written[r.ID] > since {
+		if written.commits[r.ID] > since {
 			return sqlerr.New(sqlerr.SerializationFailure, "another transaction has written to %q, whose new column cannot be NULL", r.Name)
 		}
 	}

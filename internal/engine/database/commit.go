@@ -62,7 +62,14 @@ func (db *Database) log(l *ledger.Ledger, waiting []*request) (group []*request)
 	if len(group) == 0 {
 		return nil
 	}
-	err := db.appendDurably(records)
+	var err error
+	// A connection that leads would outlive a panic, and leave the queue led for ever.
+	if panicked := exec.Guard(func() error {
+		err = db.appendDurably(records)
+		return nil
+	}); panicked != nil {
+		err = errors.Join(journal.ErrInDoubt, panicked)
+	}
 	inDoubt := errors.Is(err, journal.ErrInDoubt)
 	if inDoubt {
 		db.end(err)
@@ -77,6 +84,7 @@ func (db *Database) log(l *ledger.Ledger, waiting []*request) (group []*request)
 	if err != nil {
 		return nil
 	}
+	db.written.keepOnly(l.Catalog)
 	return group
 }
 
@@ -92,15 +100,13 @@ func (db *Database) number(l *ledger.Ledger, r *request) (err error) {
 	} else if !db.Frozen() {
 		r.Record.Time = db.Now()
 	}
-	if err := r.guard.check(l, db.written); err != nil {
+	if err := r.guard.check(l, &db.written); err != nil {
 		return err
 	}
 	if r.Ledger, err = l.Next(r.Record, r.Ops); err != nil {
 		return err
 	}
-	for i := range r.Record.Writes {
-		db.written[r.Record.Writes[i].Relation] = r.Record.Number
-	}
+	db.written.note(r.Record)
 	return nil
 }
 

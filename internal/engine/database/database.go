@@ -42,8 +42,10 @@ type Config struct {
 	Workers             int
 	CheckpointInterval  time.Duration
 	CheckpointsRetained int
-	// CheckpointHistory is how long the last checkpoint of each day is kept.
+	// CheckpointHistory is how long the last checkpoint of each day is kept. InferHistory
+	// makes it as long as the folder's own, if that is longer.
 	CheckpointHistory time.Duration
+	InferHistory      bool
 	// Archive, if set, gets a copy of each checkpoint.
 	Archive archive.Store
 	// ResumeSinks lets the sinks of a restored database write.
@@ -89,8 +91,7 @@ type Database struct {
 	monitor
 	catchingUp sync.Mutex
 	restores   atomic.Int64
-	// written holds the last commit to write to each relation, for the leader of a group.
-	written map[catalog.ID]uint64
+	written    lastWrites
 	room
 	suspects
 	problems
@@ -129,7 +130,6 @@ func Open(config Config, system []*catalog.Relation) (*Database, error) {
 		return nil, errors.Join(err, db.closeFiles())
 	}
 	l := db.Graph.Ledger()
-	db.written = map[catalog.ID]uint64{}
 	db.lastID.Store(max(l.LastID, db.Graph.DiscardKept()))
 	db.lastRowID.Store(l.LastRowID)
 	db.wall.Store(l.Time)
@@ -137,6 +137,9 @@ func Open(config Config, system []*catalog.Relation) (*Database, error) {
 		db.Log.Warn("the last commit is dated in the future, so the clock stands still, and nothing expires, until then", "until", last.UTC())
 	}
 
+	if db.InferHistory {
+		db.inferHistory()
+	}
 	db.startArchiving()
 	db.openQueue(l)
 	db.upkeep.Go(db.checkpointPeriodically)
