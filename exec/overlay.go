@@ -85,25 +85,29 @@ func (o *Overlay) open() error {
 type Keyed struct {
 	*batch.Batch
 	keys state.Keys
-	// dealt is nil for a single row, which seldom needs it.
+	// dealt is nil for a single row, for which dealing would cost more than the rest.
 	dealt *dealt
 }
 
-func (k Keyed) deal() *dealt {
-	if k.dealt == nil {
-		return newDealt(k.Batch, k.keys)
-	}
-	return k.dealt
-}
-
-// WithKeys works out the keys of rows.
-func (o *Overlay) WithKeys(rows *batch.Batch) Keyed {
-	keyed := Keyed{Batch: rows, keys: keysOf(rows, o.revision.Key)}
-	if rows.Len > 1 {
-		keyed.dealt = keyed.deal()
+func keyedBy(rows *batch.Batch, columns []int) Keyed {
+	keyed := Keyed{Batch: rows, keys: keysOf(rows, columns)}
+	if rows.Len != 1 {
+		keyed.dealt = newDealt(rows, keyed.keys)
 	}
 	return keyed
 }
+
+// each is eachKey for these rows.
+func (k Keyed) each(table *state.Keyed, visit func(g *state.Group, row int32, key state.Key) error) error {
+	if k.dealt != nil {
+		return eachKey(table, k.dealt, visit)
+	}
+	key := k.keys.At(0)
+	return locked(table, key.Group(), func(g *state.Group) error { return visit(g, 0, key) })
+}
+
+// WithKeys works out the keys of rows.
+func (o *Overlay) WithKeys(rows *batch.Batch) Keyed { return keyedBy(rows, o.revision.Key) }
 
 // Holds reports whether any of the keys is locked here.
 func (o *Overlay) Holds(rows Keyed) (holds bool, err error) {
@@ -112,8 +116,8 @@ func (o *Overlay) Holds(rows Keyed) (holds bool, err error) {
 	if o.mu.Unlock(); table == nil {
 		return holds, nil
 	}
-	err = eachEntry(table, rows.deal(), func(*state.Group, int32, state.Entry) error {
-		holds = true
+	err = rows.each(table, func(g *state.Group, _ int32, key state.Key) error {
+		holds = holds || g.Get(key) != nil
 		return nil
 	})
 	return holds, err
@@ -139,7 +143,7 @@ func (o *Overlay) Lock(rows Keyed, statement int) ([]Repeat, error) {
 	if err := o.open(); err != nil {
 		return nil, err
 	}
-	return repeats, eachKey(o.table, rows.deal(), func(g *state.Group, row int32, key state.Key) error {
+	return repeats, rows.each(o.table, func(g *state.Group, row int32, key state.Key) error {
 		o.remember(g, key)
 		e, _ := g.Upsert(key, overlayHeader)
 		switch value := e.Value(); {
@@ -167,7 +171,7 @@ func (o *Overlay) Write(rows Keyed, statement int) error {
 func (o *Overlay) store(table *state.Keyed, codec *rowCodec, rows Keyed, statement int) error {
 	value := make([]byte, overlayHeader, 64)
 	binary.LittleEndian.PutUint32(value[5:], uint32(statement))
-	return eachKey(table, rows.deal(), func(g *state.Group, row int32, key state.Key) error {
+	return rows.each(table, func(g *state.Group, row int32, key state.Key) error {
 		if value, value[0] = value[:overlayHeader], deleted; rows.Weight(int(row)) > 0 {
 			value[0] = written
 			value = codec.appendRest(value, rows.Batch, int(row))
@@ -183,10 +187,9 @@ func (o *Overlay) store(table *state.Keyed, codec *rowCodec, rows Keyed, stateme
 }
 
 // unwritten returns the rows whose key no statement before this one has written.
-func (o *Overlay) unwritten(rows *batch.Batch, statement int) ([]int32, error) {
-	in := o.WithKeys(rows)
+func (o *Overlay) unwritten(rows Keyed, statement int) ([]int32, error) {
 	kept := make([]bool, rows.Len)
-	err := eachKey(o.table, in.deal(), func(g *state.Group, row int32, key state.Key) error {
+	err := rows.each(o.table, func(g *state.Group, row int32, key state.Key) error {
 		e := g.Get(key)
 		kept[row] = e == nil || e.Stamp() == 0 || e.Stamp() >= int64(statement)
 		return nil
@@ -214,7 +217,7 @@ func (o *Overlay) Over(committed *Snapshot, statement int) (*Snapshot, error) {
 		close: func() { committed.Close(); own.Close() },
 		scan: func(ctx context.Context, put func(*batch.Batch) error) error {
 			err := committed.scan(ctx, func(b *batch.Batch) error {
-				rows, err := o.unwritten(b, statement)
+				rows, err := o.unwritten(o.WithKeys(b), statement)
 				if err != nil {
 					return err
 				}
@@ -236,39 +239,50 @@ func (o *Overlay) Own(keys *batch.Batch) (*batch.Batch, []int32, error) {
 	return o.reader.lookup(keys, 0, false)
 }
 
-// Lookup is Flow.Lookup on the table as the transaction sees it now.
+// Lookup is Flow.Lookup on the table as the transaction sees it now. It reads each
+// key either here or in the flow.
 func (o *Overlay) Lookup(committed *Flow, keys *batch.Batch, now int64) (*batch.Batch, []int32, error) {
-	rows, places, err := committed.Lookup(keys, now, false)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(rows.Columns) != len(o.revision.Columns) {
-		rows = o.revision.Layout().Fit(rows)
-	}
 	if !o.wrote {
-		return rows, places, nil
+		return o.lookUpIn(committed, keys, now)
 	}
 	if err := o.open(); err != nil {
 		return nil, nil, err
 	}
 	const anyStatement = 1 << 31
-	kept, err := o.unwritten(rows, anyStatement)
+	unwritten, err := o.unwritten(keyedBy(keys, o.reader.keyOrder), anyStatement)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(unwritten) == keys.Len:
+		return o.lookUpIn(committed, keys, now)
+	case len(unwritten) == 0:
+		return o.Own(keys)
+	}
+	rows, places, err := o.lookUpIn(committed, keys.Take(unwritten), now)
 	if err != nil {
 		return nil, nil, err
 	}
 	own, ownPlaces, err := o.Own(keys)
-	if err != nil || own.Len == 0 && len(kept) == rows.Len {
-		return rows, places, err
+	if err != nil {
+		return nil, nil, err
 	}
-	merged := batch.New(o.codec.types, len(kept)+own.Len)
-	merged.AppendBatch(rows.Take(kept))
+	merged := batch.New(o.codec.types, rows.Len+own.Len)
+	merged.AppendBatch(rows)
 	merged.AppendBatch(own)
-	for _, row := range kept {
-		merged.Born = append(merged.Born, int64(places[row]))
+	for _, place := range places {
+		merged.Born = append(merged.Born, int64(unwritten[place]))
 	}
 	for _, place := range ownPlaces {
 		merged.Born = append(merged.Born, int64(place))
 	}
 	rows, places = inKeyOrder(merged, keys.Len)
 	return rows, places, nil
+}
+
+func (o *Overlay) lookUpIn(committed *Flow, keys *batch.Batch, now int64) (*batch.Batch, []int32, error) {
+	rows, places, err := committed.Lookup(keys, now, false)
+	if err == nil && len(rows.Columns) != len(o.revision.Columns) {
+		rows = o.revision.Layout().Fit(rows)
+	}
+	return rows, places, err
 }

@@ -66,7 +66,7 @@ func (o *Overlay) openTable() error {
 		// It came before any savepoint, so a new overlay stores it and nothing is logged.
 		err = new(Overlay).store(table, newTableCodec(l.revision), l.keyed, l.statement)
 	default:
-		err = eachKey(table, l.keyed.deal(), func(g *state.Group, _ int32, key state.Key) error {
+		err = l.keyed.each(table, func(g *state.Group, _ int32, key state.Key) error {
 			g.Upsert(key, overlayHeader)
 			return nil
 		})
