@@ -62,6 +62,7 @@ func TestWritersOfOneRowWait(t *testing.T) {
 		{raise, "COMMIT", raise, "UPDATE 1", []string{"1 102"}},
 		{raise, "ROLLBACK", raise, "UPDATE 1", []string{"1 101"}},
 		{raise, "COMMIT", "DELETE FROM accounts WHERE balance = 100", "DELETE 3", []string{"1 101"}},
+		{raise, "COMMIT", raise + " AND balance = 100", "UPDATE 0", []string{"1 101"}},
 		{raise, "COMMIT", remove, "DELETE 1", nil},
 		{remove, "COMMIT", raise, "UPDATE 0", nil},
 		{remove, "COMMIT", "INSERT INTO accounts VALUES (1, 5)", "INSERT 0 1", []string{"1 5"}},

@@ -130,6 +130,10 @@ func (s *session) bindTableAs(c *planner.Context, tree *sql.CreateTableAs) (boun
 		if r == nil || err != nil || tree.NoData {
 			return done(tag), err
 		}
-		return s.insert(ctx, &planner.Insert{Target: r, Source: query.Plan}, nil, params, "SELECT")
+		source, err := newRunnable(query.Plan)
+		if err != nil {
+			return nil, err
+		}
+		return s.insert(ctx, insertion{target: r, source: source}, params, "SELECT")
 	}}, nil
 }

@@ -1,47 +1,59 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"ebb/exec"
 	"ebb/internal/batch"
+	"ebb/internal/catalog"
 	"ebb/internal/client"
+	"ebb/internal/engine/ledger"
 	"ebb/planner"
 	"ebb/sql"
 	"ebb/sql/types"
 )
 
+// insertion is a compiled INSERT.
+type insertion struct {
+	target     *catalog.Relation
+	source     *runnable
+	onConflict *onConflict
+	returning  *returning
+}
+
 func (s *session) bindInsert(c *planner.Context, tree *sql.Insert) (bound, error) {
-	insert, err := c.Insert(tree)
+	planned, err := c.Insert(tree)
 	if err != nil {
 		return bound{}, err
 	}
-	onConflict, err := compileOnConflict(insert.OnConflict)
+	insert := insertion{target: planned.Target}
+	var errs [3]error
+	insert.source, errs[0] = newRunnable(planned.Source)
+	insert.onConflict, errs[1] = compileOnConflict(planned.OnConflict)
+	insert.returning, errs[2] = compileReturning(planned.Returning)
 	run := func(ctx context.Context, params []types.Value) (*client.Result, error) {
-		return s.insert(ctx, insert, onConflict, params, "INSERT 0")
+		return s.insert(ctx, insert, params, "INSERT 0")
 	}
-	return bound{columns: returnedColumns(insert.Returning), writes: "INSERT", byKey: isBrief(insert.Source), run: run}, err
+	return bound{columns: returnedColumns(planned.Returning), writes: "INSERT", byKey: insert.source.brief, run: run}, cmp.Or(errs[:]...)
 }
 
-func (s *session) insert(ctx context.Context, insert *planner.Insert, onConflict *onConflict, params []types.Value, command string) (*client.Result, error) {
-	w, err := s.newWriter(ctx, insert.Target, params, insert.Returning)
+func (s *session) insert(ctx context.Context, insert insertion, params []types.Value, command string) (*client.Result, error) {
+	w, err := s.newWriter(ctx, insert.target, params, insert.returning)
 	if err != nil {
 		return nil, err
 	}
-	r, err := s.read(insert.Source, w.env)
+	r, err := insert.source.open(s, w.env)
 	if err != nil {
 		return nil, err
 	}
 	defer r.close()
-	if isNumbered(insert.Target) {
-		r.workers = 1
-	}
 	err = r.each(ctx, func(rows *batch.Batch) error {
 		ready, err := w.prepare(rows)
 		if err != nil {
 			return err
 		}
-		return w.insert(ready, onConflict)
+		return w.insert(ready, insert.onConflict)
 	})
 	if err != nil {
 		return nil, err
@@ -54,27 +66,33 @@ func (s *session) bindModify(c *planner.Context, tree sql.Statement) (bound, err
 	if err != nil {
 		return bound{}, err
 	}
+	source, err := newRunnable(modify.Source)
+	if err != nil {
+		return bound{}, err
+	}
+	returning, err := compileReturning(modify.Returning)
 	command := "UPDATE"
 	if modify.Delete {
 		command = "DELETE"
 	}
 	run := func(ctx context.Context, params []types.Value) (*client.Result, error) {
-		w, err := s.newWriter(ctx, modify.Target, params, modify.Returning)
+		w, err := s.newWriter(ctx, modify.Target, params, returning)
 		if err == nil {
-			err = w.modify(modify)
+			err = w.modify(modify, source)
 		}
 		if err != nil {
 			return nil, err
 		}
 		return w.finish(command), nil
 	}
-	return bound{columns: returnedColumns(modify.Returning), writes: command, byKey: isBrief(modify.Source), run: run}, nil
+	return bound{columns: returnedColumns(modify.Returning), writes: command, byKey: source.brief, run: run}, err
 }
 
 // modify runs an UPDATE or DELETE as READ COMMITTED does. A row that another
 // transaction has changed since the statement began is judged again as it now is.
-func (w *writer) modify(m *planner.Modify) error {
-	r, err := w.session.read(m.Source, w.env)
+func (w *writer) modify(m *planner.Modify, source *runnable) error {
+	before := w.session.db.Graph.Ledger()
+	r, err := source.open(w.session, w.env)
 	if err != nil {
 		return err
 	}
@@ -82,48 +100,63 @@ func (w *writer) modify(m *planner.Modify) error {
 	for {
 		var changed []*batch.Batch
 		err := r.each(w.ctx, func(rows *batch.Batch) error {
-			latest, err := w.modifyUnchanged(rows, m.Delete)
-			if err == nil && latest.Len > 0 {
+			unchanged, latest, err := w.lockAsRead(rows.WithColumns(rows.Columns[:len(w.target.Columns)]), before)
+			if err != nil {
+				return err
+			}
+			if latest != nil {
 				changed = append(changed, latest)
 			}
-			return err
+			return w.modifyLocked(rows.Keep(unchanged), m.Delete)
 		})
 		if err != nil || len(changed) == 0 {
 			return err
 		}
 		// They are locked now, so this is the last round.
-		r.input(m.Scan).rows = picking(fixed(changed...), scanOf(m.Scan).Columns)
+		r.input(m.Scan).rows = source.through(w.env, picking(fixed(changed...), scanOf(m.Scan).Columns))
 	}
 }
 
-// modifyUnchanged takes a batch of a Modify's Source. It modifies the rows that
-// are still as they were read, and returns what the others have become.
-func (w *writer) modifyUnchanged(rows *batch.Batch, deleting bool) (*batch.Batch, error) {
-	width := len(w.target.Columns)
-	old, all := rows.WithColumns(rows.Columns[:width]), make([]int, width)
-	for c := range all {
-		all[c] = c
+// lockAsRead locks rows that were read after the commit of a ledger. It returns the places
+// of those that are still the same, and what any others have become.
+func (w *writer) lockAsRead(rows *batch.Batch, before *ledger.Ledger) (unchanged []int32, latest *batch.Batch, err error) {
+	var c claim
+	if c.keyed, c.repeats, err = w.lock(w.target, rows); err != nil {
+		return nil, nil, err
 	}
-	c, err := w.claim(old)
-	if err != nil {
-		return nil, err
-	}
-	var unchanged, latest []int32
-	for row, at := range c.at {
-		switch {
-		case at < 0 || c.repeats[row] != exec.FirstTime:
-		case sameValues(old, row, c.present, int(at), all):
-			unchanged = append(unchanged, int32(row))
-		default:
-			latest = append(latest, at)
+	// Another writer frees a row only after its commit. With no commit since, none need be read again.
+	committed := before.Catalog.Get(w.target.ID)
+	current := w.session.db.Graph.Ledger() == before && (committed == nil || len(committed.Columns) <= len(w.target.Columns))
+	if !current {
+		if err := w.readClaimed(&c); err != nil {
+			return nil, nil, err
 		}
 	}
-	rows = rows.Keep(unchanged)
-	old = rows.WithColumns(rows.Columns[:width])
-	if !deleting {
-		err = w.replace(old, rows.WithColumns(rows.Columns[width:]))
-	} else if err = w.remove(old); err == nil {
-		err = w.wrote(old)
+	var moved []int32
+	for row, repeat := range c.repeats {
+		switch {
+		case repeat != exec.FirstTime || !current && c.at[row] < 0:
+		case current || sameRow(rows, row, c.present, int(c.at[row])):
+			unchanged = append(unchanged, int32(row))
+		default:
+			moved = append(moved, c.at[row])
+		}
 	}
-	return c.present.Take(latest), err
+	if moved != nil {
+		latest = c.present.Take(moved)
+	}
+	return unchanged, latest, nil
+}
+
+// modifyLocked takes rows of a Modify's Source.
+func (w *writer) modifyLocked(rows *batch.Batch, deleting bool) error {
+	width := len(w.target.Columns)
+	old := rows.WithColumns(rows.Columns[:width])
+	if !deleting {
+		return w.replace(old, rows.WithColumns(rows.Columns[width:]))
+	}
+	if err := w.remove(old); err != nil {
+		return err
+	}
+	return w.wrote(old)
 }

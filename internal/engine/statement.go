@@ -222,22 +222,22 @@ func (s *session) bindQuery(c *planner.Context, tree *sql.Query) (bound, error) 
 	for i, origin := range query.Origins {
 		columns[i].Origin = origin
 	}
-	brief := isBrief(query.Plan)
-	return bound{columns: columns, byKey: brief, run: func(ctx context.Context, params []types.Value) (*client.Result, error) {
-		if brief {
-			r, err := s.read(query.Plan, s.env(ctx, params))
+	q, err := newRunnable(query.Plan)
+	return bound{columns: columns, byKey: q.brief, run: func(ctx context.Context, params []types.Value) (*client.Result, error) {
+		if q.brief {
+			r, err := q.open(s, s.env(ctx, params))
 			if err != nil {
 				return nil, err
 			}
 			return &client.Result{Command: "SELECT", Counted: true, Columns: columns, Rows: &briefRows{reading: r}}, nil
 		}
 		rows := newPulledRows(s.settings.timeout)
-		r, err := s.read(query.Plan, s.env(rows.ctx, params))
+		r, err := q.open(s, s.env(rows.ctx, params))
 		if err != nil {
 			rows.Close()
 			return nil, err
 		}
 		rows.start(r.run, r.close)
 		return &client.Result{Command: "SELECT", Counted: true, Columns: columns, Rows: rows}, nil
-	}}, nil
+	}}, err
 }

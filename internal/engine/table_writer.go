@@ -60,12 +60,17 @@ func (w *writer) lock(table *catalog.Relation, rows *batch.Batch) (keyed exec.Ke
 }
 
 func (w *writer) claim(rows *batch.Batch) (c claim, err error) {
-	s := w.session
-	if c.keyed, c.repeats, err = w.lock(w.target, rows); err != nil {
-		return c, err
+	if c.keyed, c.repeats, err = w.lock(w.target, rows); err == nil {
+		err = w.readClaimed(&c)
 	}
+	return c, err
+}
+
+// readClaimed finds what the keys of a claim hold.
+func (w *writer) readClaimed(c *claim) error {
+	s, rows := w.session, c.keyed.Batch
 	var places []int32
-	err = s.db.Graph.Read(func(v graph.View) (err error) {
+	err := s.db.Graph.Read(func(v graph.View) (err error) {
 		keys := rows.Pick(w.target.Key)
 		c.present, places, err = s.lookup(v, w.target, keys, w.now)
 		return cmp.Or(err, w.checkAddedColumns(v, keys))
@@ -74,7 +79,7 @@ func (w *writer) claim(rows *batch.Batch) (c claim, err error) {
 	for i, place := range places {
 		c.at[place] = int32(i)
 	}
-	return c, err
+	return err
 }
 
 // store writes rows whose keys are locked. One that is taken back deletes its key. old,
@@ -149,14 +154,18 @@ func (w *writer) add(rows *batch.Batch, onConflict *onConflict) (*batch.Batch, e
 	if len(free) == rows.Len {
 		return rows, w.storeKeyed(c.keyed, nil)
 	}
-	written := rows.Take(free)
 	if len(conflicting) == 0 {
+		written := rows.Take(free)
 		return written, w.store(written, nil)
 	}
-	old, next, kept, err := w.resolve(c.present.Take(present), rows.Take(conflicting), onConflict)
+	old, next, kept, err := w.resolve(c.present.Keep(present), rows.Keep(conflicting), onConflict)
 	if err != nil {
 		return nil, err
 	}
+	if len(free) == 0 {
+		return next, w.update(old, next)
+	}
+	written := rows.Take(free)
 	for _, i := range kept {
 		free = append(free, conflicting[i])
 	}
@@ -258,10 +267,23 @@ func (w *writer) remove(rows *batch.Batch) error {
 // sameValues reports whether two rows hold the very same values in these columns.
 func sameValues(a *batch.Batch, aRow int, b *batch.Batch, bRow int, columns []int) bool {
 	for _, c := range columns {
-		x, y := a.Columns[c].Value(aRow), b.Columns[c].Value(bRow)
-		if x.Null != y.Null || x.Word != y.Word || !bytes.Equal(x.Bytes, y.Bytes) {
+		if !sameValue(a.Columns[c].Value(aRow), b.Columns[c].Value(bRow)) {
 			return false
 		}
 	}
 	return true
+}
+
+// sameRow is sameValues for all of a's columns.
+func sameRow(a *batch.Batch, aRow int, b *batch.Batch, bRow int) bool {
+	for c := range a.Columns {
+		if !sameValue(a.Columns[c].Value(aRow), b.Columns[c].Value(bRow)) {
+			return false
+		}
+	}
+	return true
+}
+
+func sameValue(x, y types.Value) bool {
+	return x.Null == y.Null && x.Word == y.Word && bytes.Equal(x.Bytes, y.Bytes)
 }

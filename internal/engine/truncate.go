@@ -14,7 +14,7 @@ func (s *session) bindTruncate(c *planner.Context, tree *sql.Truncate) (bound, e
 	var deletes []*planner.Modify
 	for _, name := range tree.Tables {
 		m, err := c.Truncate(name)
-		if err == nil && tree.RestartIdentity && isNumbered(m.Target) {
+		if err == nil && tree.RestartIdentity && hasSequence(m.Target) {
 			err = c.Checker.Require(c.Catalog, catalog.RelationObject(m.Target.ID), catalog.Ownership)
 		}
 		if err != nil {
@@ -28,11 +28,8 @@ func (s *session) bindTruncate(c *planner.Context, tree *sql.Truncate) (bound, e
 				return err
 			}
 			s.txn.Statement++
-			w, err := s.newWriter(ctx, m.Target, nil, nil)
-			if err == nil {
-				err = w.modify(m)
-			}
-			if err == nil && tree.RestartIdentity && isNumbered(m.Target) {
+			err := s.deleteAll(ctx, m)
+			if err == nil && tree.RestartIdentity && hasSequence(m.Target) {
 				err = s.restartIdentity(m.Target.ID)
 			}
 			if err != nil {
@@ -41,6 +38,18 @@ func (s *session) bindTruncate(c *planner.Context, tree *sql.Truncate) (bound, e
 		}
 		return nil
 	}), nil
+}
+
+func (s *session) deleteAll(ctx context.Context, m *planner.Modify) error {
+	source, err := newRunnable(m.Source)
+	if err != nil {
+		return err
+	}
+	w, err := s.newWriter(ctx, m.Target, nil, nil)
+	if err != nil {
+		return err
+	}
+	return w.modify(m, source)
 }
 
 // restartIdentity gives a table new sequences, so that a ROLLBACK finds the old as they were.

@@ -28,8 +28,7 @@ type writer struct {
 	checks  []*expr.Program
 
 	count, futureRows int64
-	returning         *planner.Returning
-	projection        exec.Projection
+	returning         *returning
 	returned          []*batch.Batch
 	returnedBytes     int
 }
@@ -38,12 +37,9 @@ type writer struct {
 // statement has done all its writing.
 const maxReturnedBytes = 64 << 20
 
-func (s *session) newWriter(ctx context.Context, target *catalog.Relation, params []types.Value, returning *planner.Returning) (w *writer, err error) {
+func (s *session) newWriter(ctx context.Context, target *catalog.Relation, params []types.Value, returning *returning) (w *writer, err error) {
 	w = &writer{session: s, ctx: ctx, target: target, env: s.env(ctx, params), now: s.db.Now(), returning: returning}
-	if returning != nil {
-		w.projection, err = exec.NewProjection(returning.Exprs)
-	}
-	if err == nil && target.Kind == catalog.Table {
+	if target.Kind == catalog.Table {
 		err = w.share()
 	}
 	if err == nil {
@@ -190,7 +186,7 @@ func (w *writer) wrote(rows *batch.Batch) error {
 	if w.count += int64(rows.Len); w.returning == nil || rows.Len == 0 {
 		return w.ctx.Err()
 	}
-	returned, err := w.projection.Apply(w.env, &batch.Batch{Len: rows.Len, Columns: rows.Columns})
+	returned, err := w.returning.projection.Apply(w.env, &batch.Batch{Len: rows.Len, Columns: rows.Columns})
 	if err != nil {
 		return err
 	}
@@ -210,9 +206,23 @@ func (w *writer) finish(command string) *client.Result {
 	}
 	result := &client.Result{Command: command, Counted: true, Count: w.count}
 	if w.returning != nil {
-		result.Columns, result.Rows = w.returning.Columns, &readyRows{w.returned}
+		result.Columns, result.Rows = w.returning.columns, &readyRows{w.returned}
 	}
 	return result
+}
+
+// returning is a compiled RETURNING clause.
+type returning struct {
+	columns    []types.Column
+	projection exec.Projection
+}
+
+func compileReturning(clause *planner.Returning) (*returning, error) {
+	if clause == nil {
+		return nil, nil
+	}
+	projection, err := exec.NewProjection(clause.Exprs)
+	return &returning{clause.Columns, projection}, err
 }
 
 func returnedColumns(returning *planner.Returning) []types.Column {

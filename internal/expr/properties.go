@@ -73,6 +73,19 @@ func castVolatility(arg *Expr, to types.Type) Volatility {
 	return Immutable
 }
 
+// UsesSession reports whether e, which may be nil, reads or changes the session.
+func (e *Expr) UsesSession() bool { return e.calls(needsSession) }
+
+// ChangesSession reports whether e, which may be nil, has an effect through the session.
+func (e *Expr) ChangesSession() bool { return e.calls(needsSession | volatile) }
+
+// calls reports whether e calls a function that has all these traits.
+func (e *Expr) calls(traits trait) bool {
+	return e != nil && e.contains(func(part *Expr) bool {
+		return part.Op == OpCall && part.function() != nil && part.function().traits&traits == traits
+	})
+}
+
 // IsStrict reports whether e is NULL whenever one of its own operands is.
 func (e *Expr) IsStrict() bool {
 	f := e.function()

@@ -40,7 +40,7 @@ func (v View) Flow(id catalog.ID) (*exec.Flow, error) {
 	}
 	if n.failed != nil {
 		return nil, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "%s %q has stopped: %v", n.relation.Kind, n.relation.Name, n.failed).
-			WithHint("Drop it and create it again.")
+			WithHint("REBUILD it if it is a materialized view, or drop it and create it again.")
 	}
 	return n.flow, nil
 }
