@@ -65,7 +65,7 @@ func (b *Binder) aggregate(e *sql.Call, s *scope) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch owner := ownerOf(call, s); {
+	switch owner := ownerOf((&step{operands: call.operands()}).reads(), s); {
 	case owner.name == insideAggregate:
 		return nil, sqlerr.New(sqlerr.GroupingError, "aggregate function calls cannot be nested")
 	case owner.groups == nil:
@@ -81,10 +81,9 @@ func (b *Binder) aggregate(e *sql.Call, s *scope) (*expr.Expr, error) {
 	}
 }
 
-// ownerOf returns the query that computes an aggregate: the innermost whose
-// columns it reads.
-func ownerOf(call *aggregateCall, s *scope) *scope {
-	read := (&step{operands: call.operands()}).reads()
+// ownerOf returns the query that computes an aggregate or a GROUPING: the
+// innermost whose columns it reads.
+func ownerOf(read logical.Set, s *scope) *scope {
 	var owner *scope
 	for level := s.outer; level != nil && !read.Empty(); level = level.outer {
 		for column := range read.All() {

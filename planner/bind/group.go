@@ -103,27 +103,29 @@ func (b *Binder) groupTarget(written sql.Expr, targets []*target, s *scope) (t *
 
 func (b *Binder) groupingCall(e *sql.Call, s *scope) (*expr.Expr, error) {
 	const maxBits = 31
-	if s.groups == nil {
-		return nil, sqlerr.New(sqlerr.GroupingError, "grouping operations are not allowed in %s", s.name)
-	}
 	if len(e.Args) > maxBits {
 		return nil, sqlerr.New(sqlerr.TooManyArguments, "GROUPING must have fewer than %d arguments", maxBits+1)
 	}
-	keys, err := mapped(e.Args, func(arg sql.Expr) (int, error) {
-		bound, err := b.folded(arg, s)
-		if err == nil && s.groups.placeOf(bound) < 0 {
-			err = fail(arg, sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
-		}
-		return s.groups.placeOf(bound), err
-	})
+	args, err := mapped(e.Args, func(arg sql.Expr) (*expr.Expr, error) { return b.folded(arg, s) })
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(s.groups.masks, func(m mask) bool { return slices.Equal(m.keys, keys) })
-	if i < 0 {
-		i, s.groups.masks = len(s.groups.masks), append(s.groups.masks, mask{keys, b.Graph.NewColumn("grouping", types.Int4)})
+	owner := ownerOf(logical.ColumnsOf(args...), s)
+	g := owner.groups
+	if g == nil {
+		return nil, sqlerr.New(sqlerr.GroupingError, "grouping operations are not allowed in %s", owner.name)
 	}
-	return b.Graph.Ref(s.groups.masks[i].column), nil
+	keys := make([]int, len(args))
+	for i, arg := range args {
+		if keys[i] = g.placeOf(arg); keys[i] < 0 {
+			return nil, fail(e.Args[i], sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
+		}
+	}
+	i := slices.IndexFunc(g.masks, func(m mask) bool { return slices.Equal(m.keys, keys) })
+	if i < 0 {
+		i, g.masks = len(g.masks), append(g.masks, mask{keys, b.Graph.NewColumn("grouping", types.Int4)})
+	}
+	return b.Graph.Ref(g.masks[i].column), nil
 }
 
 // group builds the aggregation, and rewrites what comes after it to read its results.

@@ -6,6 +6,7 @@ import (
 	"ebb/internal/expr"
 	"ebb/planner/logical"
 	"ebb/sql/sqlerr"
+	"ebb/sql/types"
 )
 
 // regroup rewrites the steps that come after an aggregation to read its keys,
@@ -21,8 +22,14 @@ func (b *Binder) regroup(g *grouping, s *scope, ungrouped logical.Set, after []*
 			always = always.With(key.column)
 		}
 	}
+	isKey := func(column int) bool {
+		return slices.ContainsFunc(g.keys, func(key groupKey) bool { return key.column == column })
+	}
+	isStray := func(e *expr.Expr) bool {
+		return e.Op == expr.OpColumn && ungrouped.Has(e.Index) && !isKey(e.Index) && !b.follows(e.Index, always, s)
+	}
 	admit := func(column int) bool {
-		if slices.ContainsFunc(g.keys, func(key groupKey) bool { return key.column == column }) {
+		if isKey(column) {
 			return true
 		}
 		if !b.follows(column, always, s) {
@@ -43,7 +50,7 @@ func (b *Binder) regroup(g *grouping, s *scope, ungrouped logical.Set, after []*
 	var stray *expr.Expr
 	for _, st := range after {
 		for _, operand := range st.operands {
-			*operand = b.readingKeys(*operand, g)
+			*operand = b.readingKeys(*operand, g, isStray)
 			(*operand).Walk(func(e *expr.Expr) bool {
 				if stray == nil && e.Op == expr.OpColumn && ungrouped.Has(e.Index) && !admit(e.Index) {
 					stray = e
@@ -82,20 +89,52 @@ func (b *Binder) follows(column int, keys logical.Set, s *scope) bool {
 }
 
 // readingKeys returns e with the largest parts that are keys read from their columns.
-func (b *Binder) readingKeys(e *expr.Expr, g *grouping) *expr.Expr {
+// IsStray tells the references to columns that have no one value in a group.
+func (b *Binder) readingKeys(e *expr.Expr, g *grouping, isStray func(*expr.Expr) bool) *expr.Expr {
 	// A constant is a key only where GROUP BY names it.
 	if i := g.placeOf(e); i >= 0 && (e.Op != expr.OpConstant && e.Op != expr.OpParam || e == g.keys[i].expr) {
 		return b.Graph.Ref(g.keys[i].column)
 	}
-	if len(e.Args) == 0 {
-		return e
+	rewritten := e
+	if len(e.Args) > 0 {
+		copied := *e
+		rewritten, copied.Args = &copied, make([]*expr.Expr, len(e.Args))
+		for i, arg := range e.Args {
+			copied.Args[i] = b.readingKeys(arg, g, isStray)
+		}
 	}
-	rewritten := *e
-	rewritten.Args = make([]*expr.Expr, len(e.Args))
-	for i, arg := range e.Args {
-		rewritten.Args[i] = b.readingKeys(arg, g)
+	return b.readingMergedKeys(e, rewritten, g, isStray)
+}
+
+// readingMergedKeys finds the keys whose outline was lost when e was built: AND and OR
+// take in the operands of their own kind, and two NOTs cancel. What only looks like
+// such a key is not one, so it changes just the parts that would be refused otherwise.
+func (b *Binder) readingMergedKeys(e, rewritten *expr.Expr, g *grouping, isStray func(*expr.Expr) bool) *expr.Expr {
+	refused := func(part *expr.Expr) bool { return logical.Contains(part, isStray) }
+	equal := func(x, y *expr.Expr) bool { return b.spend(1) == nil && expr.Equal(x, y) }
+	operands := e.Args
+	for _, key := range g.keys {
+		if e.Type != types.Bool || key.expr.Type != types.Bool {
+			continue
+		}
+		core, value := key.expr, b.Graph.Ref(key.column)
+		if core.Op == expr.OpNot {
+			core, value = core.Args[0], expr.Not(value)
+		}
+		if expr.Equal(core, e) && refused(rewritten) {
+			return value
+		}
+		if core.Op != e.Op || e.Op != expr.OpAnd && e.Op != expr.OpOr {
+			continue
+		}
+		for i, n := 0, len(core.Args); i+n <= len(operands); i++ {
+			if slices.EqualFunc(operands[i:i+n], core.Args, equal) && slices.ContainsFunc(rewritten.Args[i:i+n], refused) {
+				operands = slices.Concat(operands[:i], []*expr.Expr{value}, operands[i+n:])
+				rewritten.Args = slices.Replace(rewritten.Args, i, i+n, value)
+			}
+		}
 	}
-	return &rewritten
+	return rewritten
 }
 
 // positionOf returns where the statement has this very reference to a column or,

@@ -95,7 +95,7 @@ func (b *Binder) filters(context string, condition sql.Expr, s *scope) ([]*step,
 	if condition == nil {
 		return nil, nil
 	}
-	conjuncts := conjunctsOf(condition)
+	conjuncts := conjunctsOf(condition, s.groups)
 	if len(conjuncts) > 1 {
 		context = "AND"
 	}
@@ -130,14 +130,15 @@ func (b *Binder) filterStep(condition *expr.Expr) *step {
 	}}
 }
 
-func conjunctsOf(e sql.Expr) []sql.Expr {
+// conjunctsOf splits e at each AND, but leaves the keys of g, which may be nil, whole.
+func conjunctsOf(e sql.Expr, g *grouping) []sql.Expr {
 	and, ok := e.(*sql.And)
-	if !ok {
+	if !ok || g.repeatedKey(e) != nil {
 		return []sql.Expr{e}
 	}
 	var list []sql.Expr
 	for _, arg := range and.Args {
-		list = append(list, conjunctsOf(arg)...)
+		list = append(list, conjunctsOf(arg, g)...)
 	}
 	return list
 }
@@ -145,6 +146,9 @@ func conjunctsOf(e sql.Expr) []sql.Expr {
 // semiJoin adds the step that keeps the rows for which e is true or, if wanted
 // is not set, false. It does nothing unless e is a test of a subquery.
 func (b *Binder) semiJoin(e sql.Expr, wanted bool, s *scope) (bool, error) {
+	if s.groups.repeatedKey(e) != nil {
+		return false, nil
+	}
 	switch e := e.(type) {
 	case *sql.Not:
 		return b.semiJoin(e.X, !wanted, s)
