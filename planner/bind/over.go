@@ -42,6 +42,9 @@ func (b *Binder) over(e *sql.Call, s *scope) (*expr.Expr, error) {
 	case !s.windows:
 		return nil, sqlerr.New(sqlerr.WindowingError, "window functions are not allowed in %s", s.name)
 	}
+	if place, counts := countArguments[e.Name]; counts && place < len(e.Args) && b.isNullCount(e.Args[place]) {
+		return b.nullWindow(e, place, s)
+	}
 	if derived := derivedWindows[e.Name]; derived != nil {
 		return b.derivedWindow(e, derived, s)
 	}
@@ -80,6 +83,27 @@ func (b *Binder) over(e *sql.Call, s *scope) (*expr.Expr, error) {
 	call.column = b.Graph.NewColumn(call.name, call.result)
 	s.steps.add(&step{phase: windowPhase, operands: operands, column: call.column, window: call})
 	return b.Graph.Ref(call.column), b.spend(len(s.steps.list))
+}
+
+// countArguments holds the place of each argument that counts rows or buckets.
+var countArguments = map[string]int{"lag": 1, "lead": 1, "ntile": 0}
+
+func (b *Binder) isNullCount(written sql.Expr) bool {
+	count, err := b.Scalar("a count", written, types.Int8)
+	return err == nil && count.Op == expr.OpConstant && count.Value.Null
+}
+
+// nullWindow binds a call whose count is NULL, as its result then is. The call with
+// a count of one supplies the type and the errors, and nothing reads its column.
+func (b *Binder) nullWindow(e *sql.Call, place int, s *scope) (*expr.Expr, error) {
+	counted := *e
+	counted.Args = slices.Clone(e.Args)
+	counted.Args[place] = &sql.Literal{Pos: e.Pos, Kind: sql.Integer, Text: "1"}
+	bound, err := b.over(&counted, s)
+	if err != nil {
+		return nil, err
+	}
+	return expr.Null(bound.Type), nil
 }
 
 func (c *windowCall) sameRows(other *windowCall) bool {
