@@ -122,7 +122,8 @@ func init() {
 	for name := range strings.FieldsSeq(`collect current_watermark source_watermark element map_keys map_values map_entries
 		map_from_arrays str_to_map json_query json_object json_array json_string json_objectagg json_arrayagg json_quote
 		json_unquote encode decode typeof percentile array_distinct array_sort array_union array_slice array_reverse
-		array_max array_min array_prepend regexp_count regexp_instr regexp_substr regexp_extract_all printf url_encode url_decode`) {
+		array_max array_min array_prepend regexp_count regexp_instr regexp_substr regexp_extract_all printf url_encode url_decode
+		array_concat array_except array_intersect map_union sha2 unhex elt e rand_integer grouping_id group_id`) {
 		adapt(name, 0, maxArguments, func(name string, _ []*Expr) (*Expr, error) { return nil, unsupportedInFlink(name) })
 	}
 }

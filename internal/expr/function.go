@@ -143,10 +143,13 @@ func (e *Expr) function() *function {
 func IsFunction(name string) bool { return registry[name] != nil || adapters[name] != nil }
 
 // unsupportedFunctions are PostgreSQL's, and are refused as such rather than as unknown.
-var unsupportedFunctions = wordSet(`to_number normalize is_normalized unistr setseed
+var unsupportedFunctions = wordSet(`to_number normalize is_normalized unistr setseed timeofday to_ascii convert hashtext
+	int4range int8range numrange tsrange tstzrange daterange enum_range enum_first enum_last pg_notify pg_sleep_for pg_sleep_until
+	pg_advisory_unlock pg_advisory_unlock_all pg_try_advisory_xact_lock
 	txid_current pg_current_xact_id inet_server_addr inet_server_port inet_client_addr inet_client_port pg_postmaster_start_time
 	aclexplode acldefault pg_get_functiondef pg_column_size pg_advisory_lock pg_try_advisory_lock pg_advisory_xact_lock
-	row_to_json to_tsvector to_tsquery plainto_tsquery ts_rank xmlelement
+	row_to_json to_tsvector to_tsquery plainto_tsquery phraseto_tsquery websearch_to_tsquery ts_rank ts_rank_cd ts_headline setweight
+	array_to_tsvector xmlelement xpath jsonb_set_lax
 	jsonb_path_query jsonb_path_query_array jsonb_path_query_first jsonb_path_exists jsonb_path_match @? @@
 	jsonb_to_record jsonb_to_recordset jsonb_populate_record jsonb_populate_recordset
 	json_to_record json_to_recordset json_populate_record json_populate_recordset`)

@@ -27,13 +27,18 @@ func init() {
 }
 
 // AppendJSONObject appends row i of some columns as a jsonb object, by their names.
-func AppendJSONObject(dst []byte, names []string, columns []batch.Vector, i int, style types.Style) (_ []byte, err error) {
+// A json value that jsonb cannot hold becomes a string.
+func AppendJSONObject(dst []byte, names []string, columns []batch.Vector, i int, style types.Style) ([]byte, error) {
 	members := make([]jsonb.Member, len(names))
 	for c, name := range names {
-		members[c].Key = []byte(name)
-		if members[c].Value, err = appendJSON(nil, columns[c].Type, columns[c].Value(i), style); err != nil {
+		t, v := columns[c].Type, columns[c].Value(i)
+		value, err := appendJSON(nil, t, v, style)
+		if err != nil && t.Kind == types.KindJSON {
+			value = jsonb.AppendString(nil, types.AppendText(nil, t, v, style))
+		} else if err != nil {
 			return nil, err
 		}
+		members[c] = jsonb.Member{Key: []byte(name), Value: value}
 	}
 	return jsonb.AppendObject(dst, members)
 }

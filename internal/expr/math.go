@@ -72,6 +72,8 @@ func init() {
 
 	define("gcd(T, T) T for int4 int8", func(c *call) (int64, error) { return c.absInteger(commonDivisor(c.word(0), c.word(1))) })
 	define("lcm(T, T) T for int4 int8", leastCommonMultiple)
+	define("gcd(numeric, numeric) numeric", onTwoDecimals(decimal.Decimal.GCD))
+	define("lcm(numeric, numeric) numeric", onTwoDecimals(decimal.Decimal.LCM))
 	define("width_bucket(float8, float8, float8, int4) int4", floatBucket)
 	define("width_bucket(numeric, numeric, numeric, int4) int4", decimalBucket)
 	define("width_bucket(anycompatible, anycompatiblearray) int4", thresholdBucket)

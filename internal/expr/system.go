@@ -33,9 +33,13 @@ func init() {
 		return c.env.Session.AdvanceClock(c.value(0))
 	}, needsSession, volatile)
 
-	define("pg_typeof(any) regtype", func(args []*Expr) (*Expr, error) {
-		return Constant(types.RegType, types.Value{Word: int64(args[0].Type.OID())}), nil
-	})
+	define("pg_typeof(any) regtype", typeOfArgument)
+	adapters["pg_typeof"] = func(args []*Expr) (*Expr, error) {
+		if len(args) == 1 && args[0].Op == OpConstant {
+			return typeOfArgument(args) // before a bare literal is taken for text
+		}
+		return callOverload("pg_typeof", args)
+	}
 	define("pg_size_pretty(int8) text", prettySize)
 	define("pg_size_pretty(numeric) text", callAs("pg_size_pretty", types.Int8))
 	define("num_nulls(any...) int4", func(c *call) (int64, error) { return c.countNulls(), nil }, takesNull)
@@ -49,6 +53,10 @@ func init() {
 		}
 		return true, nil
 	})
+}
+
+func typeOfArgument(args []*Expr) (*Expr, error) {
+	return Constant(types.RegType, types.Value{Word: int64(args[0].Type.OID())}), nil
 }
 
 func currentSetting(dst []byte, c *call) ([]byte, error) {

@@ -15,6 +15,9 @@ import (
 // a long list of casts and parameters is bounded by its text alone.
 const freeWork = 8
 
+// verbsOfViews are the writes that PostgreSQL passes on from a simple view to its table.
+var verbsOfViews = []string{"insert into", "update", "delete from"}
+
 // Writable finds a stream or table that the verb, such as "insert into", can write to.
 func (b *Binder) Writable(verb string, name sql.Name, streamsToo bool) (*catalog.Relation, error) {
 	r, err := b.Relation(name)
@@ -27,6 +30,8 @@ func (b *Binder) Writable(verb string, name sql.Name, streamsToo bool) (*catalog
 	case r.Kind == catalog.Stream && !streamsToo:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot %s stream "%s"`, verb, r.Name).
 			WithDetail("A stream is append-only.").WithHint("Keep rows that change in a table.")
+	case r.Kind == catalog.View && !r.IsSystem() && slices.Contains(verbsOfViews, verb):
+		return nil, unsupported(name, `writing through view "%s"`, r.Name).WithHint("Write to the table that it reads.")
 	case r.Kind != catalog.Stream && r.Kind != catalog.Table:
 		return nil, sqlerr.New(sqlerr.WrongObjectType, `cannot %s %s "%s"`, verb, r.Kind, r.Name)
 	}

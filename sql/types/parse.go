@@ -125,12 +125,13 @@ func parse(room []byte, t Type, text []byte, style Style) (v Value, err error) {
 		var iv calendar.Interval
 		iv, err = calendar.ParseIntervalFields(string(text), fields.first, fields.last)
 		v.Bytes = iv.Encode(room)
-	case KindJSONB, KindJSON:
+	case KindJSONB:
 		if err = CheckText(text); err == nil {
 			v.Bytes, err = jsonb.Parse(room, text)
 		}
-		if t.Kind == KindJSON {
-			v.Bytes = text
+	case KindJSON:
+		if err = CheckText(text); err == nil {
+			v.Bytes, err = text, jsonb.CheckSyntax(text)
 		}
 	case KindUUID:
 		v.Bytes, err = parseUUID(room, text)

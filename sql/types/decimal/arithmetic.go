@@ -171,3 +171,23 @@ func (d Decimal) Mod(e Decimal) (Decimal, error) {
 	a, b := alignLarge(d, e)
 	return FromBig(a.Rem(a, b), scale), nil
 }
+
+// GCD returns the greatest number that divides both d and e.
+func (d Decimal) GCD(e Decimal) (Decimal, error) {
+	if !d.IsFinite() || !e.IsFinite() {
+		return NaN(), nil
+	}
+	a, b := alignLarge(d, e)
+	return FromBig(a.GCD(nil, nil, a, b), max(d.Scale(), e.Scale())), nil
+}
+
+// LCM returns the least positive multiple of both d and e, or zero if either is.
+func (d Decimal) LCM(e Decimal) (Decimal, error) {
+	divisor, err := d.GCD(e)
+	if err != nil || divisor.IsNaN() || divisor.isZero() {
+		return divisor, err
+	}
+	a, b := alignLarge(d, e)
+	a.Mul(a.Quo(a, divisor.Coefficient()), b)
+	return FromBig(a.Abs(a), divisor.Scale()).checked()
+}

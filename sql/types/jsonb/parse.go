@@ -13,9 +13,18 @@ import (
 )
 
 // Parse appends the Value that text spells. The text must be valid UTF-8.
-func Parse(dst, text []byte) ([]byte, error) {
+func Parse(dst, text []byte) ([]byte, error) { return parse(dst, text, false) }
+
+// CheckSyntax fails unless text is JSON. Unlike Parse, it takes what no Value can
+// hold: \u0000, half a surrogate pair, and a number of any size.
+func CheckSyntax(text []byte) error {
+	_, err := parse(nil, text, true)
+	return err
+}
+
+func parse(dst, text []byte, syntaxOnly bool) ([]byte, error) {
 	p := parsers.Get().(*parser)
-	p.text, p.at, p.out, p.ends, p.padding = text, 0, dst, p.ends[:0], 0
+	p.text, p.at, p.out, p.ends, p.padding, p.syntaxOnly = text, 0, dst, p.ends[:0], 0, syntaxOnly
 	err := p.value(0)
 	if err == nil && (p.peek() != 0 || p.at < len(text)) {
 		err = p.expected("end of input")
@@ -38,6 +47,8 @@ type parser struct {
 	text []byte
 	at   int
 	out  []byte
+	// syntaxOnly says that out is thrown away, so numbers and \u escapes are not decoded.
+	syntaxOnly bool
 	// ends is a stack of the ends of the open containers' children.
 	ends    []uint32
 	padding int
@@ -80,6 +91,8 @@ func (p *parser) value(level int) error {
 		p.out = AppendNull(p.out)
 	case string(token) == "true" || string(token) == "false":
 		p.out = AppendBool(p.out, token[0] == 't')
+	case p.syntaxOnly && isNumber(token):
+		p.out = AppendNull(p.out)
 	case isNumber(token):
 		d, err := decimal.Parse(token)
 		if err != nil {
@@ -185,6 +198,8 @@ func (p *parser) escape() error {
 	switch {
 	case !ok:
 		return errSyntax(`"\u" must be followed by four hexadecimal digits.`)
+	case p.syntaxOnly:
+		return nil
 	case r == 0:
 		return sqlerr.New(sqlerr.UntranslatableCharacter, "unsupported Unicode escape sequence").
 			WithDetail(`\u0000 cannot be converted to text.`)
