@@ -1,10 +1,7 @@
 package planner_test
 
 import (
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
@@ -16,9 +13,8 @@ import (
 	"ebb/sql/postgres"
 	"ebb/sql/sqlerr"
 	"ebb/sql/types"
+	"ebb/test/golden"
 )
-
-var rewrite = flag.Bool("rewrite", false, "rewrite the expected output in testdata")
 
 const schema = `
 CREATE STREAM clicks (id bigint, user_id bigint, url text, ts timestamptz, WATERMARK FOR ts AS ts - INTERVAL '5 seconds');
@@ -147,34 +143,14 @@ func describeError(text string, err error) []string {
 // TestCases runs the files in testdata. Blank lines part the cases, and a case is
 // comments, a statement, a line of four dashes and the expected output.
 func TestCases(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.txt")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			content, err := os.ReadFile(file)
+	golden.Format{BetweenCases: "\n\n", BeforeOutput: "\n----\n"}.Check(t, func(t *testing.T, _ string) func(string) string {
+		db := newDatabase(t)
+		return func(text string) string {
+			lines, err := db.run(t, text)
 			if err != nil {
-				t.Fatal(err)
+				lines = describeError(text, err)
 			}
-			db := newDatabase(t)
-			var cases []string
-			for written := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n\n") {
-				text, want, _ := strings.Cut(written, "\n----\n")
-				lines, err := db.run(t, text)
-				if err != nil {
-					lines = describeError(text, err)
-				}
-				got := strings.Join(lines, "\n")
-				if cases = append(cases, text+"\n----\n"+got); got != want && !*rewrite {
-					t.Errorf("%s\ngot:\n%s\nwant:\n%s", text, got, want)
-				}
-			}
-			if *rewrite {
-				if err := os.WriteFile(file, []byte(strings.Join(cases, "\n\n")+"\n"), 0o600); err != nil {
-					t.Fatal(err)
-				}
-			}
-		})
-	}
+			return strings.Join(lines, "\n")
+		}
+	})
 }

@@ -1,9 +1,6 @@
 package export_test
 
 import (
-	"flag"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -13,9 +10,8 @@ import (
 	"ebb/sql"
 	"ebb/sql/dialect"
 	"ebb/sql/sqlerr"
+	"ebb/test/golden"
 )
-
-var rewrite = flag.Bool("rewrite", false, "rewrite the expected output in testdata")
 
 const schema = `
 CREATE STREAM clicks (id bigint, user_id bigint, url text, ts timestamp(3), WATERMARK FOR ts AS ts - INTERVAL '5 seconds');
@@ -54,37 +50,18 @@ func (db *database) run(text string) (script []string, err error) {
 // and a case is statements, a line of four dashes and the script. Only scripts.txt
 // has whole ones; the others leave out the heading's first lines and the sources.
 func TestScripts(t *testing.T) {
-	files, err := filepath.Glob("testdata/*.txt")
-	if err != nil || len(files) == 0 {
-		t.Fatalf("no cases: %v", err)
-	}
-	for _, file := range files {
-		t.Run(filepath.Base(file), func(t *testing.T) {
-			content, err := os.ReadFile(file)
-			if err != nil {
-				t.Fatal(err)
+	golden.Format{BetweenCases: "\n====\n", BeforeOutput: "\n----\n"}.Check(t, func(_ *testing.T, file string) func(string) string {
+		return func(text string) string {
+			lines, err := (&database{&catalog.Catalog{}}).run(schema + ";\n" + text)
+			switch {
+			case err != nil:
+				return "ERROR " + string(sqlerr.From(err).Code) + ": " + sqlerr.From(err).Message
+			case file == "scripts.txt":
+				return strings.Join(lines, "\n")
 			}
-			var cases []string
-			for written := range strings.SplitSeq(strings.TrimSpace(string(content)), "\n====\n") {
-				text, want, _ := strings.Cut(written, "\n----\n")
-				lines, err := (&database{&catalog.Catalog{}}).run(schema + ";\n" + text)
-				got := strings.Join(lines, "\n")
-				if err != nil {
-					got = "ERROR " + string(sqlerr.From(err).Code) + ": " + sqlerr.From(err).Message
-				} else if filepath.Base(file) != "scripts.txt" {
-					got = abridged(got)
-				}
-				if cases = append(cases, text+"\n----\n"+got); got != want && !*rewrite {
-					t.Errorf("%s\ngot:\n%s\nwant:\n%s", text, got, want)
-				}
-			}
-			if *rewrite {
-				if err := os.WriteFile(file, []byte(strings.Join(cases, "\n====\n")+"\n"), 0o600); err != nil {
-					t.Fatal(err)
-				}
-			}
-		})
-	}
+			return abridged(strings.Join(lines, "\n"))
+		}
+	})
 }
 
 // abridged keeps the first line of each note, a TTL if there is one, and the INSERT.

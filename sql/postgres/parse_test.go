@@ -2,10 +2,7 @@ package postgres
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -13,26 +10,11 @@ import (
 	"ebb/sql"
 	"ebb/sql/sqlerr"
 	"ebb/sql/syntax"
+	"ebb/test/golden"
 )
 
-var rewrite = flag.Bool("rewrite", false, "rewrite the expected results in testdata")
-
 // A file in testdata is a list of paragraphs: a line of SQL, then what it parses to.
-func paragraphs(t testing.TB, path string) []string {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return strings.Split(strings.TrimSpace(string(data)), "\n\n")
-}
-
-func testFiles(t testing.TB) []string {
-	paths, err := filepath.Glob("testdata/*.txt")
-	if err != nil || len(paths) == 0 {
-		t.Fatal("no test data", err)
-	}
-	return paths
-}
+var paragraphs = golden.Format{BetweenCases: "\n\n", BeforeOutput: "\n"}
 
 func outcome(text string, expression bool) string {
 	var tree any
@@ -54,21 +36,9 @@ func outcome(text string, expression bool) string {
 }
 
 func TestFiles(t *testing.T) {
-	for _, path := range testFiles(t) {
-		cases := paragraphs(t, path)
-		for i, want := range cases {
-			text, _, _ := strings.Cut(want, "\n")
-			cases[i] = text + "\n" + outcome(text, filepath.Base(path) == "expressions.txt")
-			if cases[i] != want && !*rewrite {
-				t.Errorf("%s: got\n%s\nwant\n%s", path, cases[i], want)
-			}
-		}
-		if *rewrite {
-			if err := os.WriteFile(path, []byte(strings.Join(cases, "\n\n")+"\n"), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
-	}
+	paragraphs.Check(t, func(_ *testing.T, file string) func(string) string {
+		return func(text string) string { return outcome(text, file == "expressions.txt") }
+	})
 }
 
 func TestSpellingsAgree(t *testing.T) {
@@ -146,11 +116,8 @@ func TestBadBytes(t *testing.T) {
 // FuzzParse checks that any text gives trees or a proper error, the same with
 // and without the quick parser, and that a view's text parses again to its query.
 func FuzzParse(f *testing.F) {
-	for _, path := range testFiles(f) {
-		for _, paragraph := range paragraphs(f, path) {
-			text, _, _ := strings.Cut(paragraph, "\n")
-			f.Add(text)
-		}
+	for _, text := range paragraphs.Inputs(f) {
+		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		_, err := ParseExpr(text)
