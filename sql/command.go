@@ -1,7 +1,5 @@
 package sql
 
-import "math"
-
 // Begin is BEGIN or, if Start is set, START TRANSACTION.
 type Begin struct {
 	Start bool
@@ -58,10 +56,8 @@ type Declare struct {
 	Source Statement
 }
 
-// FetchAll is the Count of FETCH ALL.
-const FetchAll = math.MaxInt64
-
-// Fetch returns a cursor's next rows or, if Move is set, skips them.
+// Fetch returns a cursor's next rows or, if Move is set, skips them. The Count of
+// FETCH ALL is the highest int64.
 type Fetch struct {
 	Cursor string
 	Count  int64

@@ -9,7 +9,7 @@ import (
 	"ebb/window"
 )
 
-var joinWords = map[plan.JoinKind]string{plan.Inner: "JOIN", plan.Left: "LEFT JOIN", plan.Right: "RIGHT JOIN", plan.Full: "FULL JOIN"}
+var joinWords = map[plan.JoinKind]string{plan.Inner: "JOIN", plan.Left: "LEFT JOIN", plan.Full: "FULL JOIN"}
 
 // isSubquery reports whether a join is written with EXISTS.
 func isSubquery(kind plan.JoinKind) bool { return joinWords[kind] == "" }
@@ -41,13 +41,13 @@ func (s *script) join(n *plan.Node, op *plan.Join, left, right query) query {
 		q = withSubquery(q, op.Kind, query{from: right.from, where: on})
 	} else {
 		q.from += "\n" + joinClause(op.Kind, right.from, on)
-		q.columns = slices.Concat(padded(left, op.Kind == plan.Right || op.Kind == plan.Full), padded(right, op.Kind == plan.Left || op.Kind == plan.Full))
+		q.columns = slices.Concat(padded(left, op.Kind == plan.Full), padded(right, op.Kind == plan.Left || op.Kind == plan.Full))
 		q.hint = when(!windowed && !timed, s.hint(n, leftAlias, rightAlias))
 	}
 	switch {
 	case timed:
 		q = q.windowless()
-	case !windowed || op.Kind == plan.Full || op.Kind == plan.Right:
+	case !windowed || op.Kind == plan.Full:
 		q = q.timeless()
 	case op.Kind == plan.Left:
 		copy(q.columns[len(left.columns):], mapped(q.columns[len(left.columns):], withoutBound))
