@@ -30,7 +30,7 @@ var layers = [][]string{
 	{"state"},
 	{"window", "ttl"},
 	{"internal/batch", "internal/disk"},
-	{"sql", "internal/heap"},
+	{"sql", "internal/heap", "internal/crew"},
 }
 
 // clockless packages are given the time, so that a replay repeats their results.
