@@ -37,8 +37,8 @@ func contentDepth(content []byte) int {
 	}
 	const tooDeep = (0xFF << maxPackedDepth & 0xFF) * eachByte
 	first, differing := uint64(content[0])*eachByte, uint64(0)
-	for at := 0; at < len(content); at += groupBytes {
-		g := (*group)(content[min(at, len(content)-groupBytes):])
+	for ; len(content) >= groupBytes; content = content[groupBytes:] {
+		g := (*group)(content)
 		differing |= (g.word(0) ^ first) | (g.word(1) ^ first) | (g.word(2) ^ first) | (g.word(3) ^ first) |
 			(g.word(4) ^ first) | (g.word(5) ^ first) | (g.word(6) ^ first) | (g.word(7) ^ first)
 		if differing&tooDeep != 0 {
@@ -57,24 +57,29 @@ func packContent(content []byte) (alphabet byte, size int) {
 		return alphabet, len(content)
 	}
 	alphabet |= content[0] >> depth << depth
-	rest := content
-	for ; len(rest) >= groupBytes; rest, size = rest[groupBytes:], size+8*depth {
-		packGroup((*group)(content[size:]), (*group)(rest), depth)
-	}
-	return alphabet, size + copy(content[size:], rest)
+	size = len(content) / groupBytes * 8 * depth
+	packGroups(content, depth)
+	return alphabet, size + copy(content[size:], content[len(content)&^(groupBytes-1):])
 }
 
-// packGroup reads all of from before it writes, so the two may overlap.
-func packGroup(to, from *group, depth int) {
-	w0, w1, w2, w3, w4, w5, w6, w7 := from.word(0), from.word(1), from.word(2), from.word(3), from.word(4), from.word(5), from.word(6), from.word(7)
-	to.setWord(0, w0&lowHalves|w4&lowHalves<<4)
-	to.setWord(1, w1&lowHalves|w5&lowHalves<<4)
-	to.setWord(2, w2&lowHalves|w6&lowHalves<<4)
-	to.setWord(3, w3&lowHalves|w7&lowHalves<<4)
-	for bit := minPackedDepth; bit < min(depth, maxPackedDepth); bit++ {
-		mask := uint64(eachByte) << bit
-		to.setWord(bit, w0&mask|bits.RotateLeft64(w1&mask, 1)|bits.RotateLeft64(w2&mask, 2)|bits.RotateLeft64(w3&mask, 3)|
-			bits.RotateLeft64(w4&mask, 4)|bits.RotateLeft64(w5&mask, 5)|bits.RotateLeft64(w6&mask, 6)|bits.RotateLeft64(w7&mask, 7))
+// packGroups packs the whole groups of content. Each is read before any of it is overwritten.
+func packGroups(content []byte, depth int) {
+	for at, end := 0, 0; at+groupBytes <= len(content); at, end = at+groupBytes, end+8*depth {
+		from, to := (*group)(content[at:at+groupBytes]), (*group)(content[end:end+groupBytes])
+		var high [maxPackedDepth - minPackedDepth]uint64
+		for i, mask := 0, uint64(eachByte<<minPackedDepth); i < depth-minPackedDepth; i, mask = i+1, mask<<1 {
+			high[i] = from.word(0)&mask | bits.RotateLeft64(from.word(1)&mask, 1) |
+				bits.RotateLeft64(from.word(2)&mask, 2) | bits.RotateLeft64(from.word(3)&mask, 3) |
+				bits.RotateLeft64(from.word(4)&mask, 4) | bits.RotateLeft64(from.word(5)&mask, 5) |
+				bits.RotateLeft64(from.word(6)&mask, 6) | bits.RotateLeft64(from.word(7)&mask, 7)
+		}
+		to.setWord(0, from.word(0)&lowHalves|from.word(4)&lowHalves<<4)
+		to.setWord(1, from.word(1)&lowHalves|from.word(5)&lowHalves<<4)
+		to.setWord(2, from.word(2)&lowHalves|from.word(6)&lowHalves<<4)
+		to.setWord(3, from.word(3)&lowHalves|from.word(7)&lowHalves<<4)
+		// Words beyond the depth are overwritten next.
+		to.setWord(4, high[0])
+		to.setWord(5, high[1])
 	}
 }
 

@@ -31,24 +31,35 @@ func spanBytes(data []byte, span int64) []byte {
 
 func (w *blockWriter) appendStrings(dst []byte, spans []int64, data []byte) []byte {
 	w.lengths = slices.Grow(w.lengths[:0], len(spans))[:len(spans)]
-	size := 0
+	size, longest := 0, 0
 	for i, span := range spans {
 		w.lengths[i] = int64(uint32(span))
-		size += int(uint32(span))
+		size, longest = size+int(uint32(span)), max(longest, int(uint32(span)))
 	}
 	dst = w.appendIntegers(dst, w.lengths)
 	prefix := sharedPrefix(spans, data)
 	if prefix != nil {
 		dst = append(binary.AppendUvarint(append(dst, 0), uint64(len(prefix))), prefix...)
 	}
-	alphabet, at := len(dst), len(dst)+1
-	size += 1 - len(spans)*len(prefix)
-	dst = slices.Grow(dst, size)[:alphabet+size]
-	for _, span := range spans {
-		at += copy(dst[at:], spanBytes(data, span)[len(prefix):])
-	}
+	alphabet := len(dst)
+	dst = slices.Grow(append(dst, 0), size+longest)
+	dst = appendRemainders(dst, spans, data, len(prefix), longest)
 	dst[alphabet], size = packContent(dst[alphabet+1:])
 	return dst[:alphabet+1+size]
+}
+
+// appendRemainders appends each string from a byte on. dst has room for the longest to spare.
+func appendRemainders(dst []byte, spans []int64, data []byte, from, longest int) []byte {
+	// A copy of varying length costs a mispredicted branch, which is worth copying this much too much.
+	const evenBytes = 128
+	least := min(longest-from, evenBytes)
+	at, dst := len(dst), dst[:cap(dst)]
+	for _, span := range spans {
+		start, size := int(uint64(span)>>32)+from, int(uint32(span))-from
+		copy(dst[at:], data[start:min(start+max(size, least), len(data))])
+		at += size
+	}
+	return dst[:at]
 }
 
 // sharedPrefix returns what all the strings start with, or nil if that saves too little.

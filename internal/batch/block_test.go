@@ -205,3 +205,22 @@ func TestASharedPrefixIsStoredOnce(t *testing.T) {
 		}
 	}
 }
+
+// These differ only in a place that the quick hash does not read.
+func TestRepeatsAreFoundAmongStringsThatLookAlike(t *testing.T) {
+	const rows, kinds, size = 1000, 10, 200
+	b := New([]types.Type{types.Text}, 0)
+	for i := range rows {
+		b.AppendValues(types.Value{Bytes: []byte(strings.Repeat("x", 20) + strconv.Itoa(i%kinds) + strings.Repeat("Y", size-21))})
+	}
+	block := AppendBlock(nil, b)
+	got, err := DecodeBlock(block, []types.Type{types.Text}, nil)
+	if err != nil || len(block) > 2*(rows+kinds*size) {
+		t.Fatalf("%d bytes, error %v", len(block), err)
+	}
+	for row := range b.Len {
+		if want := b.Columns[0].Bytes(row); string(got.Columns[0].Bytes(row)) != string(want) {
+			t.Fatalf("row %d is %q, want %q", row, got.Columns[0].Bytes(row), want)
+		}
+	}
+}

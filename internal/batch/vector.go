@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"bytes"
 	"slices"
 	"unsafe"
 
@@ -73,6 +74,12 @@ func (v *Vector) Floats() []float64 {
 	return unsafe.Slice((*float64)(unsafe.Pointer(unsafe.SliceData(v.Words))), len(v.Words))
 }
 
+// SameWords reports whether all rows have one word. It compares many at a time.
+func (v *Vector) SameWords() bool {
+	words := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(v.Words))), 8*len(v.Words))
+	return len(words) == 0 || bytes.Equal(words[8:], words[:len(words)-8])
+}
+
 // Value returns row i, without copying its bytes.
 func (v *Vector) Value(i int) types.Value {
 	switch {
@@ -123,15 +130,30 @@ func (v *Vector) Append(value types.Value) {
 	}
 }
 
-// AppendVector adds a copy of every row of from.
+// AppendVector adds a copy of every row of from. Neighbours that share their bytes still do.
 func (v *Vector) AppendVector(from *Vector) {
-	if v.Type.IsWord() && v.Nulls == nil && from.Nulls == nil {
-		v.Words = append(v.Words, from.Words...)
+	first := v.Len()
+	if from.Nulls != nil && (v.Nulls != nil || slices.Contains(from.Nulls, true)) {
+		v.Nulls = append(append(v.Nulls, make([]bool, first-len(v.Nulls))...), from.Nulls...)
+	} else if v.Nulls != nil {
+		v.Nulls = append(v.Nulls, make([]bool, from.Len())...)
+	}
+	if v.Words = append(v.Words, from.Words...); v.Type.IsWord() {
 		return
 	}
-	for i := range from.Words {
-		v.Append(from.Value(i))
+	data, spans := v.Data, v.Words[first:]
+	var original, copied int64
+	for i, span := range spans {
+		if span != original {
+			start := len(data)
+			data = append(data, spanBytes(from.Data, span)...)
+			if original, copied = span, Span(start, len(data)); span == 0 {
+				copied = 0 // it may be NULL
+			}
+		}
+		spans[i] = copied
 	}
+	v.Data = data
 }
 
 // Take returns the given rows, in the given order. The result shares Data.

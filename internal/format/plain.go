@@ -2,7 +2,9 @@ package format
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
+	"math/bits"
 	"strings"
 
 	"ebb/internal/batch"
@@ -24,6 +26,9 @@ type strip struct {
 	places, ends []int
 	// quoting says that a field may be in quotes.
 	quoting bool
+	// text is the lines, and columns how many fields each must have.
+	text    []byte
+	columns int
 	// marks counts those that the fields so far account for.
 	marks int
 }
@@ -35,6 +40,8 @@ type plainColumn struct {
 	stop      byte // follows the field
 	nullSize  int  // the size of a field that may be NULL, or -1
 	forceNull bool
+	// short says that every text so far has been under shortBytes.
+	short bool
 	// maxInteger is the type's highest value, if digits can be read directly.
 	maxInteger int64
 	// previous is the last field that was parsed to a word, with its stop and its marks.
@@ -63,17 +70,16 @@ func (d *Decoder) decodePlain(chunk *Chunk) *batch.Batch {
 		columns[len(columns)-1].stop = '\r'
 	}
 	s := strip{
-		Options: o, data: data, places: make([]int, stripRows), ends: make([]int, stripRows),
+		Options: o, data: data, places: make([]int, stripRows), ends: make([]int, stripRows), columns: len(columns),
 		quoting: !chunk.unmarked && o.kind == kindCSV && o.escape == o.quote,
 	}
 	ok := true
 	for at := 0; ok && s.firstRow < chunk.lines; s.firstRow += stripRows {
-		start := at
 		at, ok = s.findLines(at, min(stripRows, chunk.lines-s.firstRow), chunk.lineEnd, crlf)
 		for c := 0; ok && c < len(columns); c++ {
 			ok = s.readColumn(&columns[c])
 		}
-		ok = ok && (chunk.unmarked || s.marks == count(data[start:at], o.mark()))
+		ok = ok && (chunk.unmarked || s.marks == count(s.text, o.mark()))
 	}
 	// The long way finds the place of a date that may be ambiguous.
 	if !ok || chunk.dates.Guessed && !chunk.dates.Proven {
@@ -87,7 +93,7 @@ func (d *Decoder) plainColumns(builders []builder) []plainColumn {
 	o, columns := d.options, make([]plainColumn, len(builders))
 	digitsAreNumbers := !strings.ContainsAny(o.null+string(o.delimiter)+string(o.mark()), "-0123456789")
 	for c := range columns {
-		columns[c] = plainColumn{builder: &builders[c], last: c == len(columns)-1, stop: o.delimiter, nullSize: len(o.null), forceNull: d.forceNull[c]}
+		columns[c] = plainColumn{builder: &builders[c], last: c == len(columns)-1, stop: o.delimiter, nullSize: len(o.null), forceNull: d.forceNull[c], short: true}
 		if d.forceNotNull[c] {
 			columns[c].nullSize = -1
 		}
@@ -101,11 +107,11 @@ func (d *Decoder) plainColumns(builders []builder) []plainColumn {
 // findLines makes the strip so many lines from data[at] on, and returns where they end.
 func (s *strip) findLines(at, lines int, lineEnd byte, crlf bool) (next int, ok bool) {
 	data, places, ends := s.data, s.places[:lines], s.ends[:lines]
-	s.places, s.ends, s.marks = places, ends, 0
 	for i := range places {
 		end := at + bytes.IndexByte(data[at:], lineEnd)
 		places[i], ends[i], at = at, end, end+1
 	}
+	s.places, s.ends, s.text, s.marks = places, ends, data[places[0]:at], 0
 	for i := 0; crlf && i < lines; i++ {
 		if ends[i]--; ends[i] < places[i] || data[ends[i]] != '\r' {
 			return 0, false
@@ -117,6 +123,10 @@ func (s *strip) findLines(at, lines int, lineEnd byte, crlf bool) (next int, ok 
 // readColumn takes the usual fields in runs, and any other by itself.
 func (s *strip) readColumn(c *plainColumn) bool {
 	words := c.Words[s.firstRow:][:len(s.places)]
+	// One count of the delimiters saves looking through each last field for one too many.
+	if c.last && c.inPlace && !s.quoting && count(s.text, s.delimiter) != len(words)*(s.columns-1) {
+		return false
+	}
 	for i := 0; ; i++ {
 		switch {
 		case c.maxInteger != 0:
@@ -149,16 +159,37 @@ func (c *plainColumn) fieldSize(data []byte, at, end int, delimiter byte) int {
 
 // readTexts returns how many fields it read before one that may be NULL or needs a check.
 func (s *strip) readTexts(c *plainColumn, places, ends []int, words []int64) int {
-	data, delimiter := s.data, s.delimiter
+	data, delimiter, short := s.data[:cap(s.data)], s.delimiter, c.short
 	ends, words = ends[:len(places)], words[:len(places)]
 	for i, at := range places {
-		size := c.fieldSize(data, at, ends[i], delimiter)
+		size := ends[i] - at
+		switch {
+		case c.last:
+		case short:
+			if size = indexInShort((*[shortBytes]byte)(data[at:at+shortBytes]), delimiter); size < min(shortBytes, ends[i]-at) {
+				break
+			}
+			short, c.short = false, false
+			fallthrough
+		default:
+			size = bytes.IndexByte(data[at:ends[i]], delimiter)
+		}
 		if uint(size) > uint(c.uncheckedBytes) || size == c.nullSize {
 			return i
 		}
 		words[i], places[i] = batch.Span(at, at+size), at+size+1
 	}
 	return len(places)
+}
+
+const shortBytes = 16
+
+// indexInShort is bytes.IndexByte with no call and no branch. It gives shortBytes for none.
+func indexInShort(text *[shortBytes]byte, c byte) int {
+	every := uint64(c) * eachByte
+	first := bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(text[:])^every) & highBits)
+	second := bits.TrailingZeros64(zeroBytes(binary.LittleEndian.Uint64(text[8:])^every) & highBits)
+	return (first + second&-(first>>6)) >> 3
 }
 
 // readRepeats returns how many fields were the same as the previous one.
