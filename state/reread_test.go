@@ -1,10 +1,12 @@
 package state
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"testing"
+	"time"
 )
 
 // namesInOneGroup fills a shard with few writes.
@@ -169,4 +171,24 @@ func TestAScanOfLargeEntriesKeepsToTheBudget(t *testing.T) {
 	if found := f.read(names); len(found) != len(present) {
 		t.Errorf("%d of %d keys were found", len(found), len(present))
 	}
+}
+
+// Compactions wait for the replay, so opening must not wait for them.
+func TestAStoreOpensWhileACompactionIsDue(t *testing.T) {
+	replay, endReplay := context.WithTimeout(t.Context(), time.Minute)
+	defer endReplay()
+	f := newFixture(t, 64<<20, Shape{})
+	f.options.Recovering = replay.Done()
+	f.reopen()
+	for round := range 2 * f.store.pebbleOptions.L0CompactionThreshold {
+		f.put("key", fmt.Sprint(round), 0)
+		f.checkpoint()
+	}
+	second, err := Open(f.options)
+	check(t, err)
+	if replay.Err() != nil {
+		t.Error("it opened only once the replay had been given up")
+	}
+	endReplay()
+	check(t, second.Close())
 }

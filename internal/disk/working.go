@@ -11,7 +11,8 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// WorkingCopy returns the file system for a Pebble in dir that no start will read.
+// WorkingCopy returns the file system for a Pebble in dir that writes no log, and that no
+// start will read.
 //
 // Pebble ends the process if it cannot write its bookkeeping or sync a folder. So that
 // a full disk cannot cause this, those files of dir move to memory, and syncing a
@@ -25,7 +26,12 @@ func WorkingCopy(fs vfs.FS, dir string, awaitTurn func()) (vfs.FS, error) {
 	}
 	names, err := fs.List(dir)
 	for _, name := range names {
-		if path := fs.PathJoin(dir, name); err == nil && w.home(path) != fs {
+		switch path := fs.PathJoin(dir, name); {
+		case err != nil || w.home(path) == fs:
+		case strings.HasSuffix(name, logEnding):
+			// It is empty. Given one, Pebble would not open before any compaction that is due had run.
+			err = fs.Remove(path)
+		default:
 			err = errors.Join(vfs.CopyAcrossFS(fs, path, w.memory, path), fs.Remove(path))
 		}
 	}
@@ -44,12 +50,14 @@ type workingFS struct {
 	pause    time.Duration
 }
 
+const logEnding = ".log"
+
 var bookkeeping = []string{"MANIFEST-", "OPTIONS-", "marker.", "temporary.", "LOCK"}
 
 func (w *workingFS) home(path string) vfs.FS {
 	name := w.PathBase(path)
 	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	if (strings.HasSuffix(name, ".log") || slices.ContainsFunc(bookkeeping, starts)) && w.PathDir(path) == w.dir {
+	if (strings.HasSuffix(name, logEnding) || slices.ContainsFunc(bookkeeping, starts)) && w.PathDir(path) == w.dir {
 		return w.memory
 	}
 	return w.FS
