@@ -262,9 +262,12 @@ func gather(emit func(exec.Wave) error, produce func(put func(*batch.Batch) erro
 
 func (r *reading) openStream(v graph.View, stream *catalog.Relation, columns []int) source {
 	snapshot := v.Stream(stream, r.now)
-	blocks, rest := r.session.txn.Written(stream.ID)
+	blocks, rest, unreadable := r.session.txn.Written(stream.ID)
 	r.closers = append(r.closers, snapshot.Close)
 	return func(ctx context.Context, emit func(exec.Wave) error) error {
+		if unreadable != nil {
+			return unreadable
+		}
 		return gather(emit, func(put func(*batch.Batch) error) error {
 			if err := snapshot.Scan(ctx, columns, put); err != nil {
 				return err
@@ -279,7 +282,7 @@ func (r *reading) scanOwn(reader *journal.Reader, blocks []journal.Block, rest *
 	putOwn := func(rows *batch.Batch) error {
 		return put(graph.WithCommitTime(rows, columns, batch.Constant(types.TimestampTZ, types.Value{Word: r.now}, rows.Len)))
 	}
-	for loaded, err := range reader.Blocks(blocks) {
+	for loaded, err := range reader.Blocks(blocks, nil) {
 		if err == nil {
 			err = putOwn(loaded.Rows)
 		}

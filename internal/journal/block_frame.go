@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"ebb/internal/batch"
 )
@@ -72,16 +73,19 @@ type blockFrame struct {
 	file   io.ReaderAt
 	offset int64
 	data   []byte
-	// readTo is where the last read ended.
-	readTo int
+	// readTo is where the last read ended, and leadEnd where the needed parts do that
+	// lie close to the start.
+	readTo, leadEnd int
 }
 
 // decodeFrame reads, checks and decodes the wanted columns of a block; nil wants all.
-func decodeFrame(file io.ReaderAt, b Block, layout batch.Layout, wanted []bool) (*batch.Batch, error) {
+// lead is how much was needed of the start of the last such block. Asking for as much at
+// once saves a read.
+func decodeFrame(file io.ReaderAt, b Block, layout batch.Layout, wanted []bool, lead *atomic.Int64) (*batch.Batch, error) {
 	buffer := frames.Get().(*[]byte)
 	defer frames.Put(buffer)
 	*buffer = slices.Grow((*buffer)[:0], b.bytes)[:b.bytes]
-	f, first := blockFrame{file: file, offset: b.offset, data: *buffer}, firstReadBytes
+	f, first := blockFrame{file: file, offset: b.offset, data: *buffer}, min(firstReadBytes+int(lead.Load())*17/16, b.bytes)
 	if wanted == nil || b.bytes < skippedBytes {
 		first = b.bytes
 	}
@@ -95,6 +99,9 @@ func decodeFrame(file io.ReaderAt, b Block, layout batch.Layout, wanted []bool) 
 	})
 	if err != nil {
 		return nil, err
+	}
+	if wanted != nil {
+		lead.Store(int64(f.leadEnd))
 	}
 	return layout.Decode(f.data[blockAt(parts):], wanted)
 }
@@ -148,6 +155,9 @@ func (f *blockFrame) readParts(parts int, needed func(part int) bool) error {
 				if needed(next) {
 					reach = f.number(entry(next))
 				}
+			}
+			if start-f.leadEnd < skippedBytes {
+				f.leadEnd = end
 			}
 			if err := f.read(start, reach); err != nil {
 				return err

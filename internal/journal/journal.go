@@ -33,6 +33,8 @@ type Journal struct {
 	dir     string
 	workers int
 	log     commitLog
+	// directs holds a token for each lane that writes past the system's cache.
+	directs chan struct{}
 
 	mu       sync.Mutex
 	streams  map[uint32]*stream
@@ -68,7 +70,7 @@ func Open(fs vfs.FS, dir string, state State, workers int) (*Journal, error) {
 	j := &Journal{
 		fs: fs, dir: dir, workers: workers, log: commitLog{fs: fs, dir: dir}, nextFile: 1,
 		streams: map[uint32]*stream{}, lanes: map[*lane]bool{}, retired: map[string]uint64{}, readers: map[*Reader]uint64{},
-		copies: map[string]bool{},
+		copies: map[string]bool{}, directs: make(chan struct{}, maxDirectLanes),
 	}
 	names, err := fs.List(dir)
 	if err != nil {

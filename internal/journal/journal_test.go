@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"ebb/internal/batch"
@@ -37,24 +38,35 @@ type fixture struct {
 	random  *rand.Rand
 }
 
-func newFixture(t *testing.T) *fixture {
-	j, err := Open(vfs.NewMem(), "journal", nil, 2)
+func newFixture(t *testing.T) *fixture { return newFixtureIn(t, vfs.NewMem(), "journal") }
+
+func newFixtureIn(t *testing.T, fs vfs.FS, dir string) *fixture {
+	j, err := Open(fs, dir, nil, 2)
 	check(t, err)
 	return &fixture{Journal: j, t: t, random: rand.New(rand.NewPCG(1, 2))}
 }
 
-func (f *fixture) commit(rows int) {
+// encode makes up further rows.
+func (f *fixture) encode(rows int) Encoded {
 	b := batch.New(testLayout.Types, rows)
 	for range rows {
 		f.written = append(f.written, f.random.Int64())
 		b.AppendValues(types.Value{Word: f.written[len(f.written)-1]})
 	}
+	return Encode(b)
+}
+
+func (f *fixture) commit(rows int) {
 	staging := f.Stage()
-	block, err := staging.Add(testStream, Encode(b))
+	block, err := staging.Add(testStream, f.encode(rows), false)
 	check(f.t, err)
+	f.commitStaged(staging, block)
+}
+
+func (f *fixture) commitStaged(staging *Staging, blocks ...Block) {
 	check(f.t, staging.Sync())
 	f.commits++
-	r := &Record{Number: f.commits, Time: int64(f.commits), Writes: []Write{{Relation: testStream, Blocks: []Block{block}}}}
+	r := &Record{Number: f.commits, Time: int64(f.commits), Writes: []Write{{Relation: testStream, Blocks: blocks}}}
 	check(f.t, f.Append([]*Record{r}))
 	f.MarkSynced()
 	check(f.t, f.apply(r))
@@ -161,7 +173,11 @@ func TestDamageIsNamed(t *testing.T) {
 		if ending != ".log" {
 			state, after = f.cut(1, math.MinInt64), f.commits
 		}
-		path := f.flip(ending, fileHeaderBytes+frameHeaderBytes+2)
+		at := int64(fileHeaderBytes)
+		if ending == ".blocks" {
+			at = disk.PageBytes // a filler comes first
+		}
+		path := f.flip(ending, at+frameHeaderBytes+2)
 		err := f.reopen(state, after)
 		if err == nil {
 			_, err = readAll(f.Read(testStream, testLayout))
@@ -225,7 +241,7 @@ func TestAScanReadsOnlyItsColumns(t *testing.T) {
 		wanted := make([]bool, columns)
 		wanted[1], wanted[2], wanted[4] = true, true, true
 		file := &countingReader{ReaderAt: bytes.NewReader(frame)}
-		got, err := decodeFrame(file, Block{bytes: len(frame)}, layout, wanted)
+		got, err := decodeFrame(file, Block{bytes: len(frame)}, layout, wanted, new(atomic.Int64))
 		check(t, err)
 		for c := range wanted {
 			if slices.Equal(got.Columns[c].Words, want.Columns[c].Words) != wanted[c] {
@@ -243,7 +259,7 @@ func TestDamageNeverChangesWhatAScanReads(t *testing.T) {
 	noticed := 0
 	for at := range frame {
 		frame[at] ^= 0x10
-		got, err := decodeFrame(bytes.NewReader(frame), Block{bytes: len(frame)}, layout, []bool{false, true, false})
+		got, err := decodeFrame(bytes.NewReader(frame), Block{bytes: len(frame)}, layout, []bool{false, true, false}, new(atomic.Int64))
 		if frame[at] ^= 0x10; errors.Is(err, errChecksum) {
 			noticed++
 		} else if err != nil || !slices.Equal(got.Columns[1].Words, want.Columns[1].Words) {

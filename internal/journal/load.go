@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"ebb/internal/batch"
+	"ebb/internal/crew"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
@@ -21,7 +22,7 @@ type Loaded struct {
 // the caller is busy. wanted marks the columns to read of a piece, or is nil for all.
 func (r *Reader) Load(pieces iter.Seq2[Piece, error], wanted func(Piece) []bool) iter.Seq2[Loaded, error] {
 	return func(yield func(Loaded, error) bool) {
-		l := &loading{Reader: r, yield: yield, seats: make(chan struct{}, r.journal.workers), files: map[uint64]vfs.File{}}
+		l := &loading{Reader: r, yield: yield, seats: make(chan struct{}, 2*r.journal.workers), files: map[uint64]vfs.File{}}
 		defer l.close()
 		for piece, err := range pieces {
 			if err == nil {
@@ -40,11 +41,11 @@ func (r *Reader) Load(pieces iter.Seq2[Piece, error], wanted func(Piece) []bool)
 	}
 }
 
-// Blocks is Load for blocks that a Staging or a Record names, with all columns.
-func (r *Reader) Blocks(blocks []Block) iter.Seq2[Loaded, error] {
+// Blocks is Load for blocks that a Staging or a Record names.
+func (r *Reader) Blocks(blocks []Block, wanted []bool) iter.Seq2[Loaded, error] {
 	return r.Load(func(yield func(Piece, error) bool) {
 		_ = slices.ContainsFunc(blocks, func(b Block) bool { return !yield(Piece{Block: b}, nil) })
-	}, func(Piece) []bool { return nil })
+	}, func(Piece) []bool { return wanted })
 }
 
 const (
@@ -66,7 +67,8 @@ type loading struct {
 	next         share
 	started      []*share
 	startedBytes int
-	// seats holds a token for each share that is being decoded.
+	// seats holds a token for each share that is being read. There are two for each
+	// worker, as half of the time may go in waiting for the disk.
 	seats   chan struct{}
 	stopped atomic.Bool
 	files   map[uint64]vfs.File
@@ -94,7 +96,11 @@ func (l *loading) add(piece Piece, wanted []bool) (err error) {
 	if b.Rows == 0 || wanted != nil && !slices.Contains(wanted, true) {
 		p.Rows = &batch.Batch{Len: b.Rows, Columns: make([]batch.Vector, len(l.layout.Types))}
 	} else if p.file = l.files[b.file]; p.file == nil && b.inline == nil {
-		if p.file, err = l.journal.fs.Open(l.blockPath(b)); err != nil {
+		var options []vfs.OpenOption
+		if b.bytes >= 8*skippedBytes && slices.Contains(wanted, false) {
+			options = append(options, vfs.RandomReadsOption) // reading ahead would fetch the other columns
+		}
+		if p.file, err = l.journal.fs.Open(l.blockPath(b), options...); err != nil {
 			return err
 		}
 		l.files[b.file] = p.file
@@ -123,11 +129,11 @@ func (l *loading) start() {
 		s.done <- l.decodeShare(&s)
 		return
 	}
-	go func() {
+	crew.Go(func() {
 		l.seats <- struct{}{}
 		s.done <- l.decodeShare(&s)
 		<-l.seats
-	}()
+	})
 }
 
 func (l *loading) decodeShare(s *share) (err error) {
@@ -144,7 +150,7 @@ func (r *Reader) decode(p *pending) (*batch.Batch, error) {
 	if b.inline != nil {
 		return r.layout.Decode(b.inline, p.wanted)
 	}
-	rows, err := decodeFrame(p.file, b, r.layout, p.wanted)
+	rows, err := decodeFrame(p.file, b, r.layout, p.wanted, &r.lead)
 	if errors.Is(err, errChecksum) {
 		return nil, damaged(r.blockPath(b), "the checksum at byte %d does not match", b.offset)
 	} else if err != nil {

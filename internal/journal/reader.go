@@ -2,6 +2,7 @@ package journal
 
 import (
 	"iter"
+	"sync/atomic"
 
 	"ebb/internal/batch"
 )
@@ -16,6 +17,7 @@ type Reader struct {
 	index    []File
 	tail     []Piece
 	erasures []Erasure
+	lead     atomic.Int64 // for decodeFrame
 }
 
 // Read begins to read a relation. The Reader must be closed.

@@ -3,35 +3,10 @@ package journal
 import (
 	"errors"
 	"slices"
-
-	"ebb/internal/disk"
-
-	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-const (
-	// inlineBytes is how much of a transaction's rows may lie in its record.
-	inlineBytes = 128 << 10
-	// writeOutBytes is how much is sent to the disk at a time, ahead of the sync.
-	writeOutBytes = 512 << 10
-	// blockFileBytes is the size from which a block file takes no more.
-	blockFileBytes = 256 << 20
-)
-
-// lane is a block file that is open for appending. One transaction holds it at
-// a time, so that large ones write side by side and each sync is one's own.
-type lane struct {
-	relation uint32
-	number   uint64
-	file     vfs.File
-	// committed is where the rows of earlier transactions end.
-	committed, end int64
-	// started is how far the system has been asked to write the file out, and
-	// synced how far it has.
-	started, synced int64
-	// closing says that the transaction which holds it is the last.
-	closing bool
-}
+// inlineBytes is how much of a transaction's rows may lie in its record.
+const inlineBytes = 128 << 10
 
 // Staging holds the rows of one transaction until it ends. The zero Staging is
 // of no use; see Journal.Stage.
@@ -44,8 +19,9 @@ type Staging struct {
 // Stage starts a Staging, which must be ended by Release.
 func (j *Journal) Stage() *Staging { return &Staging{journal: j} }
 
-// Add stages a batch, which Load can read back at once. e is used up.
-func (s *Staging) Add(relation uint32, e Encoded) (Block, error) {
+// Add stages a batch, and uses e up. With readSoon the rows stay in the system's cache, and
+// Load can read them back at once. Others cost less to write, and need a Flush first.
+func (s *Staging) Add(relation uint32, e Encoded, readSoon bool) (Block, error) {
 	defer e.release()
 	// Inline rows are written again at the next cut. That pays only while it saves a sync.
 	if block := e.block(); s.inlined+len(block) <= inlineBytes && s.openLane(relation) == nil {
@@ -53,22 +29,19 @@ func (s *Staging) Add(relation uint32, e Encoded) (Block, error) {
 		return Block{Rows: e.rows, inline: slices.Clone(block)}, nil
 	}
 	l, err := s.lane(relation)
+	if err == nil && readSoon {
+		err = l.flush()
+	} else if err == nil {
+		err = l.bypassCache()
+	}
 	if err != nil {
 		return Block{}, err
 	}
-	frame := e.withTable()
-	sealPayload(frame)
-	placeFrame(frame, l.end)
-	if _, err := l.file.WriteAt(frame, l.end); err != nil {
+	frame, offset := e.withTable(), l.end
+	if err := l.append(frame); err != nil {
 		return Block{}, err
 	}
-	block := Block{Rows: e.rows, file: l.number, offset: l.end, bytes: len(frame)}
-	l.end += int64(len(frame))
-	if unstarted := l.end - l.started; unstarted >= writeOutBytes {
-		disk.StartWriting(l.file, l.started, unstarted)
-		l.started = l.end
-	}
-	return block, nil
+	return Block{Rows: e.rows, file: l.number, offset: offset, bytes: len(frame)}, nil
 }
 
 // openLane returns a lane that the staging holds and that has room, or nil.
@@ -92,33 +65,16 @@ func (s *Staging) lane(relation uint32) (*lane, error) {
 	return l, err
 }
 
-func (j *Journal) takeLane(relation uint32) (l *lane, err error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	for l, held := range j.lanes {
-		if !held && l.relation == relation {
-			j.lanes[l] = true
-			return l, nil
-		}
-	}
-	l = &lane{relation: relation, number: j.nextFile, committed: fileHeaderBytes, end: fileHeaderBytes}
-	j.nextFile++
-	if l.file, err = disk.Create(j.fs, j.path(l.name()), fileHeader()); err != nil {
-		return nil, err
-	}
-	j.lanes[l] = true
-	return l, nil
-}
-
-func (l *lane) name() string { return fileName(l.relation, l.number, blocksEnding) }
+// Flush lets Load read back all that has been staged.
+func (s *Staging) Flush() error { return s.eachLane((*lane).flush) }
 
 // Sync makes the staged rows durable. It comes before the Append that names them,
 // which must not follow if it has ever failed.
-func (s *Staging) Sync() (err error) {
+func (s *Staging) Sync() error { return s.eachLane((*lane).sync) }
+
+func (s *Staging) eachLane(work func(*lane) error) (err error) {
 	for _, l := range s.lanes {
-		if l.synced < l.end {
-			err, l.synced = errors.Join(err, l.file.SyncData()), l.end
-		}
+		err = errors.Join(err, work(l))
 	}
 	return err
 }
@@ -127,6 +83,7 @@ func (s *Staging) Sync() (err error) {
 // or may have been; otherwise its rows are discarded.
 func (s *Staging) Release(committed bool) {
 	j := s.journal
+	_ = s.Flush() // anything left to write is discarded
 	for _, l := range s.lanes {
 		j.mu.Lock()
 		if committed && l.end < blockFileBytes && !l.closing {
@@ -141,10 +98,4 @@ func (s *Staging) Release(committed bool) {
 		j.mu.Unlock()
 	}
 	s.lanes = nil
-}
-
-// closeLane needs j.mu.
-func (j *Journal) closeLane(l *lane) error {
-	delete(j.lanes, l)
-	return l.file.Close()
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"ebb/exec"
+	"ebb/internal/crew"
 	"ebb/internal/engine/graph"
 	"ebb/internal/engine/ledger"
 	"ebb/internal/journal"
@@ -117,7 +118,8 @@ func stopped(cause error) *sqlerr.Error {
 func (db *Database) apply(r *request) {
 	var err error
 	started := time.Now()
-	if r.reports, err = db.Graph.Apply(r.Commit); err != nil {
+	crew.Do(func() { r.reports, err = db.Graph.Apply(r.Commit) })
+	if err != nil {
 		db.end(err)
 		r.err = stopped(err).WithDetail("This transaction has committed, and will show after a restart.")
 	}

@@ -38,10 +38,10 @@ const (
 )
 
 // replayTime returns how long a start would need for the commit just applied: as long
-// again, and the time to read from disk what it found in memory.
-func (db *Database) replayTime(took time.Duration) time.Duration {
-	const seekTime, mostCores = 5 * time.Microsecond, 8
-	return took + time.Duration(db.Store.TakeRereads())*seekTime/time.Duration(min(db.Workers, mostCores))
+// again, or as its blocks take to read, and the time to seek the state that it found in memory.
+func (db *Database) replayTime(took time.Duration, blockBytes int) time.Duration {
+	const byteTime, seekTime, mostCores = 2 * time.Nanosecond, 5 * time.Microsecond, 8
+	return max(took, time.Duration(blockBytes)*byteTime) + time.Duration(db.Store.TakeRereads())*seekTime/time.Duration(min(db.Workers, mostCores))
 }
 
 // keepPace makes a writer that has outrun the checkpoint under way wait for it.
@@ -60,14 +60,14 @@ func (db *Database) keepPace() {
 // if a start would need too long to replay them.
 func (db *Database) noteCommit(r *journal.Record, took time.Duration) {
 	const pieceBytes = 160
-	bytes := 0
+	bytes, blockBytes := 0, 0
 	for _, w := range r.Writes {
 		for _, block := range w.Blocks {
-			bytes += pieceBytes + block.InlineBytes()
+			bytes, blockBytes = bytes+pieceBytes+block.InlineBytes(), blockBytes+block.Bytes()
 		}
 	}
 	db.unsealedBytes.Add(int64(bytes))
-	if db.replayNanos.Add(int64(db.replayTime(took))); db.isOverdue() {
+	if db.replayNanos.Add(int64(db.replayTime(took, blockBytes))); db.isOverdue() {
 		select {
 		case db.wantsCheckpoint <- struct{}{}:
 		default:

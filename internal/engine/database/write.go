@@ -153,7 +153,7 @@ func (t *Txn) stage(rows *batch.Batch, bytes int64, encoded journal.Encoded) err
 		t.staging = t.db.Journal.Stage()
 	}
 	last := len(t.writes) - 1
-	block, err := t.staging.Add(t.writes[last].Relation, encoded)
+	block, err := t.staging.Add(t.writes[last].Relation, encoded, t.uncached)
 	if t.writes[last].Blocks = append(t.writes[last].Blocks, block); err != nil || t.uncached {
 		return err
 	}
@@ -195,7 +195,7 @@ func (t *Txn) SyncEarly() error {
 
 // Written returns the rows that the transaction has written to a stream so far:
 // those in blocks, and then the rest, which may be nil.
-func (t *Txn) Written(stream catalog.ID) (blocks []journal.Block, rest *batch.Batch) {
+func (t *Txn) Written(stream catalog.ID) (blocks []journal.Block, rest *batch.Batch, err error) {
 	for i, w := range t.writes {
 		if w.Relation != stream {
 			continue
@@ -204,7 +204,10 @@ func (t *Txn) Written(stream catalog.ID) (blocks []journal.Block, rest *batch.Ba
 			rest = t.gathered.Slice(0, t.gathered.Len)
 		}
 	}
-	return blocks, rest
+	if len(blocks) > 0 {
+		err = t.staging.Flush()
+	}
+	return blocks, rest, err
 }
 
 // RowIDs returns n new ids for the rows of a table that has no primary key.

@@ -10,6 +10,7 @@ import (
 	"ebb/internal/catalog"
 	"ebb/internal/engine/ledger"
 	"ebb/internal/journal"
+	"ebb/planner/plan"
 )
 
 // Commit is a durable record, ready to be applied.
@@ -234,13 +235,30 @@ func (g *Graph) write(c Commit, i int) error {
 	}
 	reader := g.Journal.Read(w.Relation, target.Layout())
 	defer reader.Close()
-	for loaded, err := range reader.Blocks(w.Blocks) {
+	var wanted []bool
+	if target.Kind == catalog.Stream && slices.ContainsFunc(w.Blocks, func(b journal.Block) bool { return b.InlineBytes() == 0 }) {
+		wanted = g.columnsRead(target)
+	}
+	for loaded, err := range reader.Blocks(w.Blocks, wanted) {
 		if err != nil {
 			return err
 		}
 		_ = waves.Add(loaded.Rows)
 	}
 	return waves.Flush()
+}
+
+// columnsRead marks those of a stream that its followers need, or is nil for all.
+func (g *Graph) columnsRead(stream *catalog.Relation) []bool {
+	source := exec.Source{Relation: stream.ID}
+	if len(g.taps[source]) > 0 {
+		return nil
+	}
+	var scans []*plan.Scan
+	for _, n := range g.consumers[source] {
+		scans = append(scans, n.flow.Scans()[source]...)
+	}
+	return newStreamInput(stream, scans).ifLate
 }
 
 func (g *Graph) applyOp(op ledger.Op, c Commit) error {

@@ -42,7 +42,7 @@ func (r *recorder) put(step exec.Step, source exec.Source, wave exec.Wave) {
 		for i := range b.Columns {
 			next.columns = append(next.columns, b.Columns[i].Type)
 		}
-		next.block, r.failed = r.staging.Add(r.owner, journal.Encode(b))
+		next.block, r.failed = r.staging.Add(r.owner, journal.Encode(b), true)
 		r.recorded = append(r.recorded, next)
 	}
 }
@@ -63,7 +63,7 @@ func (r *recorder) events(taken []recorded) iter.Seq2[*event, error] {
 			next := &taken[i]
 			reader := r.journal.Read(r.owner, batch.Layout{Types: next.columns})
 			var failed error
-			for loaded, err := range reader.Blocks([]journal.Block{next.block}) {
+			for loaded, err := range reader.Blocks([]journal.Block{next.block}, nil) {
 				if failed = err; err == nil {
 					next.rows = exec.TakeBorn(loaded.Rows)
 				}

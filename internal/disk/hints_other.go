@@ -8,3 +8,5 @@ import "github.com/cockroachdb/pebble/v2/vfs"
 func StartWriting(vfs.File, int64, int64) {}
 
 func awaitWriting(vfs.File, int64, int64) {}
+
+func bypassCache(vfs.File, bool) {}

@@ -19,3 +19,10 @@ func StartWriting(f vfs.File, offset, bytes int64) {
 		_ = unix.SyncFileRange(int(fd), offset, bytes, unix.SYNC_FILE_RANGE_WRITE) // only a hint
 	}
 }
+
+// bypassCache is a hint, which some file systems refuse.
+func bypassCache(f vfs.File, bypass bool) {
+	if fd := f.Fd(); fd != vfs.InvalidFd {
+		_, _ = unix.FcntlInt(fd, unix.F_SETFL, map[bool]int{true: unix.O_DIRECT}[bypass])
+	}
+}
