@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"ebb/exec"
 	"ebb/internal/client"
+	"ebb/internal/crew"
 	"ebb/internal/format"
 	"ebb/planner"
 	"ebb/sql"
@@ -70,15 +72,17 @@ func (s *session) bindCopyFrom(c *planner.Context, tree *sql.CopyFrom) (bound, e
 }
 
 // loader runs a COPY FROM. The session's goroutine cuts the input into chunks and
-// writes their rows in order; each chunk is decoded on a goroutine of its own.
+// writes their rows in order; chunks are decoded on any free cores.
 type loader struct {
 	*writer
 	options *format.Options
 	columns []types.Column
 	decoder *format.Decoder
 	// widen turns the columns of the data into those of the target.
-	widen    exec.Projection
-	queue    []*decoding
+	widen exec.Projection
+	queue []*decoding
+	// decoding counts those in the queue that are not done.
+	decoding atomic.Int32
 	rejected rejected
 }
 
@@ -98,7 +102,7 @@ func (l *loader) load(data io.Reader) error {
 		}
 	}()
 	ahead := l.session.db.Workers
-	if isNumbered(l.target) {
+	if drawsFromSession(l.target) {
 		ahead = 0
 	}
 	for splitter := l.decoder.Split(data); ; {
@@ -110,16 +114,27 @@ func (l *loader) load(data io.Reader) error {
 			}
 			return l.finishInput()
 		}
-		d := &decoding{chunk: chunk, done: make(chan struct{})}
-		l.queue = append(l.queue, d)
-		go func() {
-			defer close(d.done)
-			d.err = exec.Guard(func() error { return l.decode(d) })
-		}()
+		l.start(&decoding{chunk: chunk, done: make(chan struct{})})
 		if err := l.writeDownTo(ahead); err != nil {
 			return err
 		}
 	}
+}
+
+// start decodes a chunk. If other work leaves the load no second core, that is best
+// done on this one, which has the chunk in its cache.
+func (l *loader) start(d *decoding) {
+	l.queue = append(l.queue, d)
+	run := crew.Go
+	if crew.Free()+int(l.decoding.Load()) < 2 {
+		run = crew.Do
+	}
+	l.decoding.Add(1)
+	run(func() {
+		defer close(d.done)
+		defer l.decoding.Add(-1)
+		d.err = exec.Guard(func() error { return l.decode(d) })
+	})
 }
 
 func (l *loader) finishInput() error {

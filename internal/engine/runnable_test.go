@@ -39,7 +39,7 @@ func TestWhatUsesTheSessionHasOneWorker(t *testing.T) {
 		}
 	}
 	for name, want := range map[string]bool{"t": false, "sets": true, "checks": true} {
-		if got := isNumbered(c.Holder(sql.Name{Name: name})); got != want {
+		if got := drawsFromSession(c.Holder(sql.Name{Name: name})); got != want {
 			t.Errorf("COPY into %s takes one chunk at a time: %v, want %v", name, got, want)
 		}
 	}

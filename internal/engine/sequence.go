@@ -116,9 +116,9 @@ func hasSequence(r *catalog.Relation) bool {
 	return slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Sequence != nil })
 }
 
-// isNumbered reports whether rows for r must be made one batch at a time: each draws the
+// drawsFromSession reports whether rows for r must be made one batch at a time: each draws the
 // next number from a sequence, or changes the session in some other way.
-func isNumbered(r *catalog.Relation) bool {
+func drawsFromSession(r *catalog.Relation) bool {
 	return hasSequence(r) ||
 		slices.ContainsFunc(r.Columns, func(c catalog.Column) bool { return c.Default.ChangesSession() }) ||
 		slices.ContainsFunc(r.Checks, func(c catalog.Check) bool { return c.Condition.ChangesSession() })

@@ -40,6 +40,7 @@ type session struct {
 	declared int
 	prepared map[string]*statement
 	shapes   shapes
+	parsed   parsed
 	// changing guards drawn and settings. Even a lone worker may overlap the key groups of a join.
 	changing sync.Mutex
 	drawn    drawn
@@ -62,7 +63,7 @@ func (s *session) Parse(text string) ([]client.Statement, error) {
 }
 
 func (s *session) parse(d sql.Dialect, text string) ([]client.Statement, error) {
-	trees, err := dialect.Parse(d, dialect.Named(s.settings.initial[dialect.Setting]), text)
+	trees, err := s.parsed.treesOf(d, dialect.Named(s.settings.initial[dialect.Setting]), text)
 	statements := make([]client.Statement, len(trees))
 	shown := showable(text, err != nil || slices.ContainsFunc(trees, func(tree dialect.Statement) bool { return mayHoldSecret(tree.Tree) }))
 	s.activity.show(shown)
