@@ -48,7 +48,7 @@ func init() {
 		defineFlink(names+"(float8) float8", func(c *call) (float64, error) { return f(c.float(0)), nil }, neverFails)
 	}
 	defineFlink("log(float8, float8) float8", func(c *call) (float64, error) { return math.Log(c.float(1)) / math.Log(c.float(0)), nil }, neverFails)
-	defineFlink("power(float8, float8) float8", func(c *call) (float64, error) { return math.Pow(c.float(0), c.float(1)), nil }, neverFails)
+	defineFlink("power(float8, float8) float8", func(c *call) (float64, error) { return pow(c.float(0), c.float(1)), nil }, neverFails)
 	defineFlink("bin(int8) text", func(dst []byte, c *call) ([]byte, error) { return strconv.AppendUint(dst, uint64(c.word(0)), 2), nil })
 	defineFlink("hex(int8) text", func(dst []byte, c *call) ([]byte, error) {
 		return append(dst, strings.ToUpper(strconv.FormatUint(uint64(c.word(0)), 16))...), nil

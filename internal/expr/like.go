@@ -30,7 +30,7 @@ func like(foldCase, wanted bool) func(*call) (bool, error) {
 		}
 		text := c.bytes(0)
 		if foldCase {
-			c.scratch = appendLower(c.scratch[:0], text)
+			c.scratch = lowerCase.append(c.scratch[:0], text)
 			text = c.scratch
 		}
 		return pattern.matches(text) == wanted, nil

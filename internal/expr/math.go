@@ -129,7 +129,7 @@ func power(c *call) (float64, error) {
 		return math.Pow10(int(y)), nil
 	}
 	infinite := math.IsInf(x, 0) || math.IsInf(y, 0)
-	return checkFloat(math.Pow(x, y), infinite, infinite || x == 0)
+	return checkFloat(pow(x, y), infinite, infinite || x == 0)
 }
 
 // sineOfDegrees is exact where the result is 0, 1/2 or 1, give or take the sign.

@@ -6,7 +6,7 @@ import (
 )
 
 // compileIn runs x IN (list) as x = ANY (ARRAY[list]).
-func compileIn(e *Expr) (node, error) {
+func (c *compiler) compileIn(e *Expr) (node, error) {
 	x, list := e.Args[0], e.Args[1:]
 	array := form(OpArray, types.ArrayOf(x.Type.Base()), list...)
 	if allConstant(list) {
@@ -16,7 +16,7 @@ func compileIn(e *Expr) (node, error) {
 		}
 		array = Constant(array.Type, types.Value{Bytes: elements})
 	}
-	return compile(&Expr{Op: OpAny, Type: types.Bool, Name: "=", Args: []*Expr{x, array}})
+	return c.compile(&Expr{Op: OpAny, Type: types.Bool, Name: "=", Args: []*Expr{x, array}})
 }
 
 // quantifier returns the function that applies an operator between a value and

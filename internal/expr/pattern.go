@@ -1,6 +1,8 @@
 package expr
 
 import (
+	"bytes"
+	"slices"
 	"strings"
 
 	"ebb/internal/batch"
@@ -33,25 +35,31 @@ func init() {
 	define("to_date(text, text) date", func(c *call) (int64, error) { return pattern.ParseDate(c.string(0), c.string(1)) })
 }
 
-// formatTimestamps reuses the row before's text where that must be the same,
-// because a stream's times mostly come in order.
+// formatTimestamps shares the row before's text where that is the same, because a
+// stream's times mostly come in order.
 func formatTimestamps(c *call) (batch.Vector, error) {
 	format := strings.ToUpper(c.string(1))
 	wholeSeconds := c.args[1].Len() == 1 && !strings.Contains(format, "MS") && !strings.Contains(format, "US") && !strings.Contains(format, "FF")
-	var last []byte
-	var lastSecond int64
-	return bytesKernel(func(dst []byte, c *call) ([]byte, error) {
-		if len(c.bytes(1)) == 0 || !calendar.IsFinite(c.word(0)) {
-			return nil, errNull
-		}
+	var last, lastSecond int64
+	out := c.newResult()
+	err := c.fill(&out, func(c *call) (_ int64, err error) {
 		second := calendar.FloorDiv(c.word(0), calendar.Second)
-		if wholeSeconds && last != nil && second == lastSecond {
-			return append(dst, last...), nil
+		switch {
+		case wholeSeconds && last != 0 && second == lastSecond:
+			return last, nil
+		case len(c.bytes(1)) == 0 || !calendar.IsFinite(c.word(0)):
+			return 0, errNull
 		}
-		grown, err := pattern.AppendTimestamp(dst, c.string(1), c.word(0), c.zoneOf(0))
-		if err == nil {
-			last, lastSecond = grown[len(dst):], second
+		start := len(out.Data)
+		if out.Data, err = pattern.AppendTimestamp(out.Data, c.string(1), c.word(0), c.zoneOf(0)); err != nil {
+			return 0, err
 		}
-		return grown, err
-	})(c)
+		if text := out.Data[start:]; bytes.HasSuffix(out.Data[:start], text) {
+			out.Data, start = out.Data[:start], start-len(text)
+		}
+		last, lastSecond = batch.Span(start, len(out.Data)), second
+		return last, c.checkSize(len(out.Data))
+	})
+	out.Data = slices.Clip(out.Data)
+	return out, err
 }

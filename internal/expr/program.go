@@ -10,8 +10,9 @@ import (
 
 // Program evaluates an expression a batch at a time. It is safe for concurrent use.
 type Program struct {
-	root   node
-	result types.Type
+	root    node
+	result  types.Type
+	repeats int
 }
 
 // A node yields a value for each row of a frame, or one value that stands for all.
@@ -23,6 +24,7 @@ type frame struct {
 	in  *batch.Batch
 	// picked lists the rows of in, or is nil for all of them.
 	picked []int32
+	memos  []memo
 }
 
 func (f frame) rows() int {
@@ -50,11 +52,12 @@ func (f frame) narrow(rows []int32) frame {
 
 // Compile prepares e to be run.
 func Compile(e *Expr) (*Program, error) {
-	root, err := compile(e)
+	var c compiler
+	root, err := c.compile(e)
 	if err != nil {
 		return nil, err
 	}
-	return &Program{root, e.Type}, nil
+	return &Program{root, e.Type, c.repeats}, nil
 }
 
 // Eval returns the expression's value for each row of in. The result may share
@@ -64,14 +67,14 @@ func (p *Program) Eval(env *Env, in *batch.Batch) (batch.Vector, error) {
 	if in.Len == 0 {
 		return batch.NewVector(p.result, 0), nil
 	}
-	v, err := p.root(frame{env: env, in: in})
+	v, err := p.root(newFrame(env, in, p.repeats))
 	if err != nil || v.Len() != 1 || in.Len == 1 {
 		return v, err // a column that a scan left out passes through empty
 	}
 	return batch.Constant(v.Type, v.Value(0), in.Len), nil
 }
 
-func compile(e *Expr) (node, error) {
+func (c *compiler) compileAnew(e *Expr) (node, error) {
 	t := e.Type
 	switch e.Op {
 	case OpColumn:
@@ -82,13 +85,13 @@ func compile(e *Expr) (node, error) {
 	case OpParam:
 		return paramNode(e.Index, t), nil
 	case OpIn:
-		return compileIn(e)
+		return c.compileIn(e)
 	}
 	f, operands := e.function(), e.Args
 	if f != nil && f.has(takesIntegers) {
 		operands = withoutNumericCasts(operands)
 	}
-	args, err := mapArgs(operands, compile)
+	args, err := mapArgs(operands, c.compile)
 	if err != nil {
 		return nil, err
 	}

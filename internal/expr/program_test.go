@@ -54,6 +54,12 @@ func TestBatchEqualsEachRow(t *testing.T) {
 		`b AND (i = 0 OR 10 % i = 0) AND f < 0.5`,
 		`CASE WHEN i <> 0 THEN 100 / i END`,
 		`CASE WHEN b THEN s WHEN i > 5 THEN 'many' WHEN i <> 0 THEN CASE WHEN 9 / i > 2 THEN upper(s) END ELSE 'none' END`,
+		`CASE WHEN i % 4 = 0 THEN i % 4 + 1 WHEN i % 4 = 1 THEN 2 ELSE i % 4 END`,
+		`CASE WHEN b THEN i * 2 WHEN i * 2 > 5 THEN i * 2 + 1 ELSE i * 2 END`,
+		`CASE WHEN i > 3 THEN CASE WHEN i * i > 50 THEN i * i END WHEN i <> 0 THEN i * i END + i * i`,
+		`i <> 0 AND 10 / i >= 1 AND 10 / i <= 4`,
+		`CASE WHEN lower(s) = '/shop/item/1' THEN upper(s) WHEN lower(s) = '/shop/item/2' THEN upper(s || 'é') ELSE lower(s) END`,
+		`to_char(ts, 'YYYY') || to_char(ts, 'FMMM')`,
 		`coalesce(nullif(i, 3), n, 100 / (f + 1))`,
 		`coalesce(s, i::text, NULL, b::text)`,
 		`i IN (1, 2, NULL)`,
@@ -88,6 +94,13 @@ func TestBatchEqualsEachRow(t *testing.T) {
 			})
 		}
 		group.Wait()
+	}
+}
+
+func TestARepeatedVolatileCallRunsEachTime(t *testing.T) {
+	v, err := mustCompile(t, `random() = random()`).Eval(newYork(t), sampleBatch(100, false))
+	if err != nil || slices.Contains(v.Words, 1) {
+		t.Errorf("got %v and %v", v.Words, err)
 	}
 }
 

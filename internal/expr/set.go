@@ -48,6 +48,7 @@ func (f *function) setColumns(name string, result types.Type) []types.Column {
 // Expansion runs set-returning functions in step for each input row, and pads
 // the shorter sets with NULL. It is safe for concurrent use.
 type Expansion struct {
+	compiler          compiler
 	sets              []setCall
 	columns           []types.Type
 	ordinality, outer bool
@@ -73,7 +74,7 @@ func CompileExpansion(calls []*Expr, ordinality, outer bool) (*Expansion, error)
 				return nil, noOverload(e.Name, baseTypesOf(e.Args))
 			}
 		}
-		args, err := mapArgs(operands, compile)
+		args, err := mapArgs(operands, x.compiler.compile)
 		if err != nil {
 			return nil, err
 		}
@@ -122,7 +123,7 @@ func (x *Expansion) Open(env *Env, in *batch.Batch) (*Cursor, error) {
 		return cursor, nil
 	}
 	for i, set := range x.sets {
-		c, err := newCall(set.site, frame{env: env, in: in}, set.args)
+		c, err := newCall(set.site, newFrame(env, in, x.compiler.repeats), set.args)
 		if err != nil {
 			return nil, err
 		}

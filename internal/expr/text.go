@@ -37,10 +37,8 @@ func init() {
 	define("octet_length(T) int4"+forStrings+" bpchar", func(c *call) (int64, error) { return int64(len(c.bytes(0))), nil }, neverFails)
 	define("bit_length(T) int4"+forStrings, func(c *call) (int64, error) { return c.fitInteger(8 * int64(len(c.bytes(0)))) })
 
-	define("lower(text) text", func(dst []byte, c *call) ([]byte, error) { return appendLower(dst, c.bytes(0)), nil })
-	define("upper(text) text", func(dst []byte, c *call) ([]byte, error) {
-		return appendCased(dst, c.bytes(0), 'a', unicode.ToUpper), nil
-	})
+	define("lower(text) text", lowerCase.kernel)
+	define("upper(text) text", upperCase.kernel)
 	define("initcap(text) text", capitalize)
 
 	define("substr substring(T, int4) T"+forStrings, partOfFirst(func(c *call) ([]byte, error) {
@@ -107,7 +105,7 @@ func countCharacters(text []byte) int {
 	for ; len(text) >= 8; text = text[8:] {
 		// A byte that continues a character starts with the bits 10.
 		word := binary.LittleEndian.Uint64(text)
-		count += 8 - bits.OnesCount64(word&^(word<<1)&0x8080808080808080)
+		count += 8 - bits.OnesCount64(word&^(word<<1)&highBits)
 	}
 	for _, b := range text {
 		count += int(bit(utf8.RuneStart(b)))
@@ -184,25 +182,6 @@ func concat(dst []byte, c *call, from int, separator []byte) ([]byte, error) {
 	return dst, nil
 }
 
-func appendLower(dst, text []byte) []byte { return appendCased(dst, text, 'A', unicode.ToLower) }
-
-// appendCased changes the case of text. In ASCII that flips the 26 letters from first on.
-func appendCased(dst, text []byte, first byte, change func(rune) rune) []byte {
-	start := len(dst)
-	dst = append(dst, text...)
-	for i, b := range dst[start:] {
-		if b >= utf8.RuneSelf {
-			dst = dst[:start+i]
-			for _, r := range string(text[i:]) {
-				dst = utf8.AppendRune(dst, change(r))
-			}
-			break
-		}
-		dst[start+i] = b ^ byte(bit(b-first < 26))<<5
-	}
-	return dst
-}
-
 func capitalize(dst []byte, c *call) ([]byte, error) {
 	inWord := false
 	for _, r := range c.string(0) {
@@ -254,12 +233,27 @@ func splitPart(c *call) ([]byte, error) {
 	if wanted < 0 {
 		wanted += 2 + bytes.Count(text, separator)*min(1, len(separator))
 	}
+	if len(separator) == 1 {
+		text, wanted = skipSeparators(text, separator[0], wanted)
+	}
 	for field := range fields(text, separator) {
 		if wanted--; wanted == 0 {
 			return field, nil
 		}
 	}
 	return nil, nil
+}
+
+// skipSeparators passes fields before the wanted one, a word at a time. It returns the
+// rest of text, and that field's number there.
+func skipSeparators(text []byte, separator byte, wanted int) ([]byte, int) {
+	for rest := text; wanted > 1 && len(rest) >= 8; rest = rest[8:] {
+		word := binary.LittleEndian.Uint64(rest) ^ uint64(separator)*eachByte
+		for found := ^(word&^highBits + ^highBits | word) & highBits; found != 0 && wanted > 1; found &= found - 1 {
+			text, wanted = rest[bits.TrailingZeros64(found)/8+1:], wanted-1
+		}
+	}
+	return text, wanted
 }
 
 func replace(dst []byte, c *call) ([]byte, error) {
