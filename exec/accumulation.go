@@ -175,9 +175,12 @@ func (a *accumulation) feed(c *accumulator, argument *batch.Vector, row int, wei
 
 // feedRows adds, of some rows, those that an elastic call takes.
 func (a *accumulation) feedRows(c *accumulator, b *batch.Batch, rows []int32) {
+	argument, last := c.argument(b), int32(-1)
+	skipsRepeats := c.IgnoresRepeats && !c.TakesNull
 	for _, row := range rows {
-		if c.takes(b, int(row)) {
-			a.feed(c, c.argument(b), int(row), +1)
+		if c.takes(b, int(row)) && !(skipsRepeats && last >= 0 && argument.Words[row] == argument.Words[last]) {
+			a.feed(c, argument, int(row), +1)
+			last = row
 		}
 	}
 }

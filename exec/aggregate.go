@@ -108,7 +108,6 @@ func (a *aggregate) hold(wave Wave) error {
 }
 
 func (a *aggregate) countPending(then func(*keyedWork) error) error {
-	hiddenAfter := a.hiddenAfter()
 	return a.run(a.pending.take(then), func(w *keyedWork, in *dealt, rows []int32) error {
 		r := a.borrow(w)
 		defer aggregateRuns.Put(r)
@@ -118,7 +117,7 @@ func (a *aggregate) countPending(then func(*keyedWork) error) error {
 		if w.expiry.Policy.Micros != 0 || in.clears != nil {
 			w.beforeForget = r.beforeForget
 		}
-		if err := r.enterAll(rows, hiddenAfter); err != nil {
+		if err := r.enterAll(rows); err != nil {
 			return err
 		}
 		r.countEntered()
@@ -131,7 +130,7 @@ func (a *aggregate) tracks() bool {
 	return !a.once() && (!a.muted || a.set.retracting || a.set.caches || a.set.canFail)
 }
 
-func (r *aggregateRun) enterAll(rows []int32, hiddenAfter int64) error {
+func (r *aggregateRun) enterAll(rows []int32) error {
 	w, in, tracks := r.w, r.in, r.tracks()
 	canChange := tracks && (r.set.retracting || len(r.set.calls) > 0)
 	for _, row := range rows {
@@ -148,7 +147,7 @@ func (r *aggregateRun) enterAll(rows []int32, hiddenAfter int64) error {
 		if fresh {
 			copy(value[8:], spelling)
 			storeInt(value, w.step.Position)
-			if w.closing != nil && w.closingTime(in.Batch, row) > hiddenAfter {
+			if w.hides(in.Batch, row) {
 				storeInt(value, notShown)
 			} else if tracks {
 				r.touch(w, in.keys.At(int(row)), e, nil)

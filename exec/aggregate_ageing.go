@@ -90,7 +90,7 @@ func (a *aggregate) setExpiry(_ int, expiry plan.Expiry) error {
 		return err
 	}
 	defer groups.Close()
-	return a.inGroups(allGroups, parallelRows, func(w *keyedWork) error {
+	return a.inGroups(allGroups, busyRows, func(w *keyedWork) error {
 		if w.Timers(queueMembers).Clear(); aged {
 			return nil
 		}

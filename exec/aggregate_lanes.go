@@ -46,7 +46,7 @@ func (a *aggregate) countInLanes(wave Wave) (Wave, error) {
 	var passed [laneCount]Wave
 	err := a.each(laneCount, wave.Rows(), func(i int) error {
 		l := &a.lanes[i]
-		for _, b := range wave[i*len(wave)/laneCount : (i+1)*len(wave)/laneCount] {
+		for _, b := range shareOf(wave, i, laneCount) {
 			if l.closed || CheckRowSizes(b) != nil || !l.count(a.set, b, a.keys) {
 				b, _ = a.condense(b)
 				passed[i] = append(passed[i], b)

@@ -5,7 +5,6 @@ import (
 
 	"ebb/internal/batch"
 	"ebb/state"
-	"ebb/window"
 )
 
 func (a *aggregate) flush() error {
@@ -62,14 +61,6 @@ func (a *aggregate) dropEmptyOnlyGroup(w *keyedWork) {
 		}
 		w.Delete(key)
 	}
-}
-
-// hiddenAfter returns the last closing time whose groups are shown as rows arrive.
-func (a *aggregate) hiddenAfter() int64 {
-	if a.closing == nil || a.closing.Emit == nil {
-		return window.FinalWatermark
-	}
-	return a.before(a.closing.Emit)
 }
 
 func (a *aggregate) isEmpty(value []byte) bool {

@@ -62,8 +62,12 @@ func mixRows(hashes []uint64, b *batch.Batch, from int) {
 				hashes[row] = mixHash(hashes[row], uint64(word))
 			}
 		default:
-			for row := range hashes {
-				hashes[row] = mixHash(hashes[row], xxh3.Hash(v.Bytes(row)))
+			var hash uint64
+			for row, span := range v.Words {
+				if row == 0 || span != v.Words[row-1] {
+					hash = xxh3.Hash(v.Bytes(row))
+				}
+				hashes[row] = mixHash(hashes[row], hash)
 			}
 		}
 	}

@@ -55,9 +55,11 @@ func isConstant(v batch.Vector) bool {
 	if v.Nulls != nil {
 		return false
 	}
-	first, isWord := v.Words[0], v.Type.IsWord()
-	for row, word := range v.Words {
-		if word != first && (isWord || !bytes.Equal(v.Bytes(row), v.Bytes(0))) {
+	if same := v.SameWords(); same || v.Type.IsWord() {
+		return same
+	}
+	for row := 1; row < v.Len(); row++ {
+		if v.Words[row] != v.Words[row-1] && !bytes.Equal(v.Bytes(row), v.Bytes(0)) {
 			return false
 		}
 	}

@@ -65,7 +65,7 @@ func (k *keyed) entries() *holding {
 func (k *keyed) forgetEach(act func(w *keyedWork, gone *foundRows, row int) error) func(int, *output, *foundRows) error {
 	return func(group int, out *output, gone *foundRows) error {
 		return locked(k.table, group, func(g *state.Group) (err error) {
-			w := &keyedWork{keyed: k, Group: g, group: group, out: out, now: k.expiryNow(k.before)}
+			w := &keyedWork{keyed: k, Group: g, group: group, out: out, now: k.expiryNow(k.before), shownUpTo: k.lastShown()}
 			for row := 0; row < gone.Len && err == nil; row++ {
 				err = act(w, gone, row)
 			}

@@ -87,7 +87,7 @@ func (t *topN) forgetRow(placeOf func(r *ranking, id []byte) []byte) func(int, *
 			stored, _ := r.rows.Get(place)
 			w.expired++
 			err := r.drop(place, stored)
-			if e = r.saveCuts(); !t.hides(gone.Batch, int32(row)) {
+			if e = r.saveCuts(); !w.hides(gone.Batch, int32(row)) {
 				t.unsettle(w, key, e)
 			}
 			return err
@@ -104,7 +104,7 @@ func (o *over) keptRows() []*holding {
 	h.forget = o.forgetEach(func(w *keyedWork, gone *foundRows, row int) error {
 		key, place := gone.at(row)
 		e := w.Edit(key)
-		if !o.hides(gone.Batch, int32(row)) {
+		if !w.hides(gone.Batch, int32(row)) {
 			o.unsettle(w, key, e)
 		}
 		w.expired++

@@ -87,6 +87,7 @@ func (j *join) push(input int, wave Wave) error {
 // apply carries changes to one input through the stored rows.
 func (j *join) apply(own *joinSide, h *hand) error {
 	now := j.expiryTimes(j.before)
+	own.passingBelow = j.passingBelow(own)
 	err := j.inGroups(h.groups, h.rows, now, func(w *joinWork) error {
 		visited := 0
 		err := w.probe(own, func(p *prober) error {
@@ -113,7 +114,7 @@ func (j *join) flush() error {
 		return j.putOutUnmatched()
 	}
 	for _, side := range j.sides {
-		if side.updating {
+		if side.dropPassing(); side.updating {
 			if _, err := j.sweep(side, j.after, unlimited); err != nil {
 				return err
 			}

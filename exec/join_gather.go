@@ -33,7 +33,7 @@ func (p *prober) walk() error {
 		}
 	}
 	if p.held != nil {
-		return p.walkHeld()
+		return p.walkHeld(&p.held.rowLists)
 	}
 	if p.from = p.from[:0]; p.own.bandTime >= 0 {
 		p.from = appendOrdered(p.from, low)

@@ -203,6 +203,11 @@ func (p *prober) take(row, key int32) error {
 			return err
 		}
 	}
+	if passing := p.other.passing[p.group]; passing != nil && own.canMatch(in, row) {
+		if err := p.walkHeld(passing); err != nil {
+			return err
+		}
+	}
 	if p.current().gathered = true; p.stepwise {
 		return p.settle()
 	}

@@ -1,8 +1,6 @@
 package exec
 
 import (
-	"sync"
-
 	"ebb/state"
 	"ebb/ttl"
 	"ebb/window"
@@ -57,8 +55,8 @@ func (j *join) retire(side *joinSide) error {
 	}
 	groups, rows := j.dueGroups(watermark-1, func(group int) int64 { return j.table.NextTimer(group, side.input) })
 	return j.inGroups(groups, rows, [2]int64{}, func(w *joinWork) error {
-		due, _ := retiringKeys.Get().(*state.Keys)
-		defer retiringKeys.Put(due)
+		due := dueKeys.Get().(*state.Keys)
+		defer dueKeys.Put(due)
 		for timers := w.Timers(side.input); timers.Next() < watermark; {
 			timers.PopUntil(due, watermark-1)
 			for i := range due.Len() {
@@ -70,8 +68,6 @@ func (j *join) retire(side *joinSide) error {
 		return nil
 	})
 }
-
-var retiringKeys = sync.Pool{New: func() any { return new(state.Keys) }}
 
 func (w *joinWork) retireKey(side *joinSide, key state.Key, watermark int64) error {
 	rows, freed := w.Map(key, side.input), false

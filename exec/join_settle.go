@@ -186,7 +186,7 @@ func (p *prober) finish(change *probe) error {
 		default:
 			stored = !matched || !own.solo || !p.matchIsFinal()
 		}
-		if stored {
+		if stored && !p.holdPassing(change.row) {
 			p.store(change)
 		}
 	}

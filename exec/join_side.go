@@ -11,6 +11,7 @@ import (
 	"ebb/sql/types"
 	"ebb/state"
 	"ebb/ttl"
+	"ebb/window"
 )
 
 // joinSide is one input of a join, and how its rows lie in the Map of their key:
@@ -43,6 +44,10 @@ type joinSide struct {
 	witness bool
 	// hasIntake says that new rows are not sorted by key at once; see sideWriter.
 	hasIntake bool
+	// passing has each key group's rows that the running step will retire, which are
+	// those whose time is below passingBelow.
+	passing      [state.KeyGroups]*rowLists
+	passingBelow int64
 
 	// bandTime is a column, or -1. A match's band time is from nearest to
 	// furthest microseconds after it.
@@ -67,12 +72,12 @@ const (
 
 func (j *join) newSide(op *plan.Join, input int) (*joinSide, error) {
 	inputs := j.node.Inputs
-	s := &joinSide{JoinSide: op.Sides[input], input: input, types: j.inputTypes(input), updating: !inputs[input].AppendOnly, bandTime: -1}
+	s := &joinSide{JoinSide: op.Sides[input], input: input, types: j.inputTypes(input), updating: !inputs[input].AppendOnly, bandTime: -1, passingBelow: window.NoWatermark}
 	if input == leftSide {
-		s.solo = op.Kind != plan.Inner && op.Kind != plan.Right
+		s.solo = op.Kind != plan.Inner
 	} else {
 		s.offset = len(inputs[leftSide].Columns)
-		s.solo = op.Kind == plan.Right || op.Kind == plan.Full
+		s.solo = op.Kind == plan.Full
 		s.witness = !j.pairs && !s.updating && op.Condition == nil
 	}
 	s.hasIntake = s.appends() && s.Retire != nil && len(s.Keys) > 0

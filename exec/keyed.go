@@ -106,6 +106,8 @@ type keyedWork struct {
 	out   *output
 	// now is the time that entries expire by: the clock or the watermark.
 	now int64
+	// shownUpTo is keyed.lastShown.
+	shownUpTo int64
 	// beforeForget, if set, is called before a key is forgotten amid a run of
 	// rows, for an operator that puts off work on the entries it has entered.
 	beforeForget func() error
@@ -114,10 +116,10 @@ type keyedWork struct {
 
 // inGroups calls work on each of the groups, locked, and emits what it puts out.
 func (k *keyed) inGroups(groups groupSet, rows int, work func(*keyedWork) error) error {
-	now := k.expiryNow(k.before)
+	now, shownUpTo := k.expiryNow(k.before), k.lastShown()
 	return k.eachGroup(groups, rows, func(group int, out *output) error {
 		return locked(k.table, group, func(g *state.Group) error {
-			w := &keyedWork{keyed: k, Group: g, group: group, out: out, now: now}
+			w := &keyedWork{keyed: k, Group: g, group: group, out: out, now: now, shownUpTo: shownUpTo}
 			err := work(w)
 			k.tally.add(tallyExpired, w.expired)
 			return err

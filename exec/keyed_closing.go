@@ -1,15 +1,26 @@
 package exec
 
 import (
+	"sync"
+
 	"ebb/internal/batch"
 	"ebb/state"
 	"ebb/ttl"
+	"ebb/window"
 )
 
 // hides reports whether the rows of the key that a row has must not be put out
 // yet, because its window is open and the view shows only closed ones.
-func (k *keyed) hides(in *batch.Batch, row int32) bool {
-	return k.closing != nil && k.closing.Emit != nil && k.closingTime(in, row) > k.before(k.closing.Emit)
+func (w *keyedWork) hides(in *batch.Batch, row int32) bool {
+	return w.shownUpTo != window.FinalWatermark && w.closingTime(in, row) > w.shownUpTo
+}
+
+// lastShown returns the last closing time whose keys are shown as rows arrive.
+func (k *keyed) lastShown() int64 {
+	if k.closing == nil || k.closing.Emit == nil {
+		return window.FinalWatermark
+	}
+	return k.before(k.closing.Emit)
 }
 
 func (k *keyed) closingTime(in *batch.Batch, row int32) int64 {
@@ -67,16 +78,23 @@ func (k *keyed) close() error {
 // group, and passes it to act with its payload hashed as a key.
 func (k *keyed) fire(queue int, until int64, act func(w *keyedWork, time int64, payload state.Key) error) error {
 	groups, rows := k.dueGroups(until, func(group int) int64 { return k.table.NextTimer(group, queue) })
+	if rows > 1 && k.expiry.Policy.Micros == 0 { // else the count depends on when sweeps came
+		rows = min(rows, int(k.table.Counts().Entries))
+	}
 	return k.inGroups(groups, rows, func(w *keyedWork) error {
 		return popDue(w.Group, queue, until, func(time int64, payload state.Key) error { return act(w, time, payload) })
 	})
 }
 
+var dueKeys = sync.Pool{New: func() any { return new(state.Keys) }}
+
 // popDue is fire for one locked group of any table.
 func popDue(g *state.Group, queue int, until int64, act func(time int64, payload state.Key) error) error {
-	var due state.Keys
+	due := dueKeys.Get().(*state.Keys)
+	defer dueKeys.Put(due)
 	for timers, done := g.Timers(queue), 0; timers.Next() <= until && timers.Next() != ttl.Never; {
-		time := timers.Pop(&due)
+		time := timers.Pop(due)
+		g.Warm(due)
 		for i := range due.Len() {
 			if err := act(time, due.At(i)); err != nil {
 				return err

@@ -48,7 +48,7 @@ func (r *runtime) dueGroups(now int64, next func(group int) int64) (groups group
 		}
 	}
 	if groups == allGroups {
-		return groups, parallelRows
+		return groups, busyRows
 	}
 	return groups, 1
 }

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"ebb/internal/batch"
 	"ebb/sql/types"
@@ -17,6 +18,35 @@ type output struct {
 	send     func(*batch.Batch) error
 	building *batch.Batch
 	room     int
+	// sent is what has been put out, and like what an earlier task did, or nil.
+	sent, like *outputSize
+	keepSize   *atomic.Pointer[outputSize]
+	// sized says that the batch being built has its room from like.
+	sized bool
+}
+
+// outputSize is how much a task has put out. The tasks of an operator are much alike, so
+// each makes room for as much as the last, in place of growing its batches step by step.
+type outputSize struct {
+	rows int
+	// bytes holds the size of each column's data.
+	bytes []int
+}
+
+// newSizedOutput is newOutput for the tasks of a large step.
+func (s *stage) newSizedOutput(send func(*batch.Batch) error) *output {
+	o := s.newOutput(send)
+	o.sent, o.like, o.keepSize = &outputSize{bytes: make([]int, len(s.types))}, s.outputSize.Load(), &s.outputSize
+	return o
+}
+
+// end puts out the last batch of a task.
+func (o *output) end() error {
+	err := o.flush()
+	if o.sent != nil && o.sent.rows > 0 {
+		o.keepSize.Store(o.sent)
+	}
+	return err
 }
 
 func (s *stage) newOutput(send func(*batch.Batch) error) *output {
@@ -29,17 +59,35 @@ func (o *output) expect(rows int) { o.room = min(max(o.room, rows), batch.Target
 // columns returns the vectors that the next row is appended to.
 func (o *output) columns() []batch.Vector {
 	if o.building == nil {
-		o.building = batch.New(o.types, cmp.Or(o.room, 8))
-		for i, t := range o.types {
-			if !t.IsWord() {
-				o.building.Columns[i].Data = make([]byte, 0, 8*o.room)
-			}
-		}
-		if o.weighted {
-			o.building.Weights, o.building.Born = make([]int8, 0, o.room), make([]int64, 0, o.room)
-		}
+		o.startBatch()
 	}
 	return o.building.Columns
+}
+
+func (o *output) startBatch() {
+	const slackRows = 16
+	rows, like := cmp.Or(o.room, 8), o.like
+	if o.sized = like != nil && o.sent.rows < like.rows; o.sized {
+		rows = min(like.rows*9/8-o.sent.rows, batch.TargetRows, like.rows*batch.TargetBytes/max(sum(like.bytes), 1)) + slackRows
+	}
+	o.building = batch.New(o.types, rows)
+	for i, t := range o.types {
+		if o.sized && like.bytes[i] > 0 {
+			o.building.Columns[i].Data = make([]byte, 0, min(like.bytes[i]*rows/like.rows*17/16, 2*batch.TargetBytes))
+		} else if !t.IsWord() {
+			o.building.Columns[i].Data = make([]byte, 0, 8*o.room)
+		}
+	}
+	if o.weighted {
+		o.building.Weights, o.building.Born = make([]int8, 0, rows), make([]int64, 0, rows)
+	}
+}
+
+func sum(numbers []int) (total int) {
+	for _, n := range numbers {
+		total += n
+	}
+	return total
 }
 
 // columnsFor is columns for this many rows that are appended a column at a time, and
@@ -81,7 +129,7 @@ func (o *output) change(weight int8, born int64) error {
 	case o.building.Full():
 		o.room = rows
 		return o.flush()
-	case rows == 64 || rows == 256 || rows == 1024:
+	case !o.sized && (rows == 64 || rows == 256 || rows == 1024):
 		o.reserve(max(o.room, 4*rows))
 	}
 	return nil
@@ -112,7 +160,12 @@ func (o *output) flush() error {
 	if b == nil || b.Len == 0 {
 		return nil
 	}
-	o.building = nil
+	if o.building = nil; o.sent != nil {
+		o.sent.rows += b.Len
+		for c := range o.sent.bytes {
+			o.sent.bytes[c] += len(b.Columns[c].Data)
+		}
+	}
 	return o.send(b)
 }
 

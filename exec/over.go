@@ -158,7 +158,7 @@ func (v *overWalk) apply(w *keyedWork, in *dealt, row int32) error {
 	if e == nil || err != nil {
 		return err
 	}
-	hidden := v.hides(in.Batch, row)
+	hidden := w.hides(in.Batch, row)
 	if !hidden {
 		v.unsettle(w, v.key, e)
 	}

@@ -79,7 +79,7 @@ func (v *overWalk) addToKey(rows []dealtRow, last bool) error {
 	if err != nil {
 		return err
 	}
-	hidden := v.hides(rows[0].in.Batch, rows[0].row)
+	hidden := v.w.hides(rows[0].in.Batch, rows[0].row)
 	settles := last && !hidden && !e.Marked()
 	if !settles && !hidden {
 		v.unsettle(v.w, v.key, e)

@@ -8,12 +8,20 @@ import (
 	"sync/atomic"
 
 	"ebb/internal/batch"
+	"ebb/internal/crew"
 	"ebb/sql/sqlerr"
 	"ebb/state"
 )
 
 // parallelRows is the least work that is worth waking another core for.
-const parallelRows = 2048
+const parallelRows = 512
+
+// A task is worth about taskRows. Smaller ones would put out batches too small for what
+// follows. busyRows is work enough to make each key group a task.
+const (
+	taskRows = 1024
+	busyRows = taskRows * state.KeyGroups
+)
 
 // Guard calls work and turns a panic in it into an error.
 func Guard(work func() error) (err error) {
@@ -37,7 +45,7 @@ func (r *runtime) each(n, rows int, work func(i int) error) error {
 		return nil
 	}
 	errs := make([]error, n)
-	var next atomic.Int64
+	var next, finished atomic.Int64
 	// It waits for the work and not for the helpers, which may find no free core in time.
 	var unfinished sync.WaitGroup
 	unfinished.Add(n)
@@ -45,12 +53,14 @@ func (r *runtime) each(n, rows int, work func(i int) error) error {
 		for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 			errs[i] = Guard(func() error { return work(i) })
 			unfinished.Done()
+			finished.Add(1)
 		}
 	}
 	for range min(r.workers, n) - 1 {
-		go loop()
+		crew.Go(loop)
 	}
 	loop()
+	crew.Await(func() bool { return int(finished.Load()) == n })
 	unfinished.Wait()
 	if i := slices.IndexFunc(errs, func(err error) bool { return err != nil }); i >= 0 {
 		return errs[i]
@@ -93,8 +103,11 @@ func (s *stage) eachGroup(groups groupSet, rows int, work func(group int, out *o
 	if groups == 0 {
 		return nil
 	}
-	waves := Gatherer{Emit: s.emit}
-	if err := s.produce(groups.list(), rows, s.newOutput, waves.Add, work); err != nil {
+	waves, newOutput := Gatherer{Emit: s.emit}, s.newOutput
+	if rows >= parallelRows {
+		newOutput = s.newSizedOutput
+	}
+	if err := s.produce(groups.list(), rows, newOutput, waves.Add, work); err != nil {
 		return err
 	}
 	return waves.Flush()

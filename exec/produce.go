@@ -3,52 +3,68 @@ package exec
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"ebb/internal/batch"
+	"ebb/internal/crew"
 )
 
-// produce runs work for each task and passes the batches that they put out to
-// consume, in order of task and on the calling goroutine. A task that runs far
-// ahead waits, so output of any size takes bounded memory.
-func (r *runtime) produce(tasks []int, rows int, newOutput func(send func(*batch.Batch) error) *output,
-	consume func(*batch.Batch) error, work func(task int, out *output) error,
+// produce runs work for each part and passes the batches that they put out to consume,
+// in order and on the calling goroutine. Consecutive parts make up a task. One that runs
+// far ahead waits, so output of any size takes bounded memory.
+func (r *runtime) produce(parts []int, rows int, newOutput func(send func(*batch.Batch) error) *output,
+	consume func(*batch.Batch) error, work func(part int, out *output) error,
 ) error {
-	workers := r.workers
-	if r.space != nil && rows >= parallelRows {
+	const fewestTasks = 6
+	tasks, workers := 1, r.workers
+	if rows >= parallelRows {
+		tasks = min(max(rows/taskRows, fewestTasks), len(parts))
+	}
+	// A query with one worker may call functions that change its session.
+	if tasks > 1 && r.space != nil && (workers > 1 || !r.once()) {
 		workers *= r.space.Overlap()
 	}
-	if workers == 1 || len(tasks) == 1 || rows < parallelRows {
-		out := newOutput(consume)
-		for _, task := range tasks {
-			err := work(task, out)
-			if err == nil && rows >= parallelRows {
-				err = out.flush() // batches end where they would with more workers
-			}
-			if err != nil {
+	if workers == 1 || tasks == 1 {
+		for task := range tasks { // batches end where they would with more workers
+			if err := runParts(shareOf(parts, task, tasks), newOutput(consume), work); err != nil {
 				return err
 			}
 		}
-		return out.flush()
+		return nil
 	}
 
-	p := &production{consume: consume, tasks: make([]taskOutput, len(tasks))}
+	p := &production{consume: consume, tasks: make([]taskOutput, tasks)}
 	p.moved.L = &p.mu
-	p.work = func(i int, send func(*batch.Batch) error) error {
-		out := newOutput(send)
-		return errors.Join(work(tasks[i], out), out.flush())
+	p.work = func(task int, send func(*batch.Batch) error) error {
+		return runParts(shareOf(parts, task, tasks), newOutput(send), work)
 	}
 	if r.space != nil && !r.once() { // queries are many, and get none
 		p.spareBytes = r.space.SpareBytes()
 	}
 	defer p.stop()
-	for range min(workers, len(tasks)) - 1 {
-		go p.runTasks(false)
+	for range min(workers, tasks) - 1 {
+		crew.Go(func() { p.runTasks(false) })
 	}
 	p.runTasks(true)
+	crew.Await(func() bool { return p.running.Load() == 0 })
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.deliver(func() bool { return true })
 	return p.err
+}
+
+// shareOf returns one of some even shares of a list.
+func shareOf[T any](list []T, share, shares int) []T {
+	return list[share*len(list)/shares : (share+1)*len(list)/shares]
+}
+
+func runParts(parts []int, out *output, work func(part int, out *output) error) error {
+	for _, part := range parts {
+		if err := work(part, out); err != nil {
+			return err
+		}
+	}
+	return out.end()
 }
 
 // production is a call of produce on several workers. The caller leads: it runs tasks
@@ -62,7 +78,8 @@ type production struct {
 	tasks []taskOutput
 	// begun counts the tasks that have been taken on, running those of them that have
 	// not ended, and delivered those whose output has all been consumed.
-	begun, running, delivered int
+	begun, delivered int
+	running          atomic.Int32
 	// spareBytes is how much further the tasks may run ahead together. Without it,
 	// those with much to put out would take turns.
 	spareBytes int
@@ -91,12 +108,12 @@ func (p *production) runTasks(leads bool) {
 		i := p.begun
 		task := &p.tasks[i]
 		p.begun++
-		p.running++
+		p.running.Add(1)
 		task.err = p.unlocked(func() error {
 			return p.work(i, func(b *batch.Batch) error { return p.put(task, b, leads) })
 		})
 		task.ended = true
-		p.running--
+		p.running.Add(-1)
 		if p.moved.Broadcast(); leads {
 			p.deliver(func() bool { return false })
 		}
@@ -157,7 +174,7 @@ func (p *production) deliver(mustWait func() bool) {
 func (p *production) stop() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for p.moved.Broadcast(); p.running > 0; {
+	for p.moved.Broadcast(); p.running.Load() > 0; {
 		p.moved.Wait()
 	}
 }

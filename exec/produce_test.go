@@ -27,7 +27,7 @@ func TestProduceKeepsOrderAndStopsAtTheFirstFailure(t *testing.T) {
 				got = append(got, b.Columns[0].Words[0])
 				return nil
 			}
-			err := (&runtime{workers: workers}).produce(upTo(tasks), parallelRows, newOutput, consume, func(task int, out *output) (err error) {
+			err := (&runtime{workers: workers}).produce(upTo(tasks), tasks*taskRows, newOutput, consume, func(task int, out *output) (err error) {
 				running.Add(1)
 				defer running.Add(-1)
 				for i := 0; i < task && err == nil; i++ {

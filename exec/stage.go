@@ -2,6 +2,7 @@ package exec
 
 import (
 	"context"
+	"sync/atomic"
 
 	"ebb/internal/batch"
 	"ebb/internal/catalog"
@@ -106,7 +107,8 @@ type stage struct {
 	// muted says that nothing needs this step's output, which a holder may skip.
 	muted bool
 	// emitted counts the changes passed on since the plan was opened.
-	emitted int64
+	emitted    int64
+	outputSize atomic.Pointer[outputSize]
 
 	tables int // how many the operator has declared
 	keyed  []*keyed

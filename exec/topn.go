@@ -109,7 +109,7 @@ func (t *topN) applyPending(then func(*keyedWork) error) error {
 			if err != nil {
 				return err
 			}
-			if e != nil && !r.hides(in.Batch, row) {
+			if e != nil && !w.hides(in.Batch, row) {
 				r.unsettle(w, r.key, e)
 			}
 		}

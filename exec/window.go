@@ -100,7 +100,7 @@ func (w *windows) assignWhole(b *batch.Batch, closed int64) *batch.Batch {
 	}
 	all, alike, failure := w.assigner.AppendWindows(nil, times.Words[0])
 	open := w.openOf(all, alike, closed)
-	if failure != nil || len(open) != 1 || slices.ContainsFunc(times.Words, func(time int64) bool { return !alike.Holds(time) }) {
+	if failure != nil || len(open) != 1 || !holdsAll(alike, times.Words) {
 		return nil
 	}
 	bounds := w.latest.Load()
@@ -109,6 +109,15 @@ func (w *windows) assignWhole(b *batch.Batch, closed int64) *batch.Batch {
 		w.latest.Store(bounds)
 	}
 	return w.withBounds(b, bounds.starts[:b.Len:b.Len], bounds.ends[:b.Len:b.Len])
+}
+
+func holdsAll(span window.Span, times []int64) bool {
+	for _, time := range times {
+		if !span.Holds(time) {
+			return false
+		}
+	}
+	return true
 }
 
 // assign puts out the rows of b in their windows that end after closed.

@@ -161,7 +161,3 @@ func (f file) versions(buffers *block.BufferPool, bounds *pebble.IterOptions) (s
 		BlobContext:    sstable.AssertNoBlobHandles,
 	})
 }
-
-func isSet(kind pebble.InternalKeyKind) bool {
-	return kind == pebble.InternalKeyKindSet || kind == pebble.InternalKeyKindSetWithDelete
-}

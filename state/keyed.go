@@ -180,6 +180,13 @@ func (g *Group) unlockShards() error {
 // Prefetch speeds up the look-ups of the keys at these places that will follow.
 func (g *Group) Prefetch(keys *Keys, places []int32) { g.entries.prefetch(keys, places) }
 
+// Warm is Prefetch for a chunk of timers, which need not be keys. It reads no disk.
+func (g *Group) Warm(keys *Keys) {
+	if g.entries.index.used > 0 {
+		g.entries.warmed += g.entries.cache(keys, firstPlaces[:min(keys.Len(), chunkTimers)])
+	}
+}
+
 // Expect has the next Prefetch, which must come before any other use of the group, also
 // bring these keys from the disk. The more are read together, the less each costs.
 func (g *Group) Expect(keys *Keys, places []int32) {

@@ -13,15 +13,29 @@ func (s *KeySet) Place(key Key) int32 {
 	if 2*s.Len() >= len(s.slots) {
 		s.grow()
 	}
-	at := s.home(key.hash)
-	for ; s.slots[at] != 0; at = (at + 1) & (len(s.slots) - 1) {
-		if place := s.slots[at] - 1; s.hashes[place] == key.hash && string(s.At(int(place)).Bytes) == string(key.Bytes) {
-			return place
+	slot := s.slotFor(key)
+	if *slot == 0 {
+		s.Append(key)
+		*slot = int32(s.Len())
+	}
+	return *slot - 1
+}
+
+// Find is Place that adds nothing. Any number of goroutines may call it at once.
+func (s *KeySet) Find(key Key) (place int32, found bool) {
+	if s.Len() > 0 {
+		place = *s.slotFor(key)
+	}
+	return place - 1, place > 0
+}
+
+// slotFor returns the slot of key, or the empty one where it belongs.
+func (s *KeySet) slotFor(key Key) *int32 {
+	for at := s.home(key.hash); ; at = (at + 1) & (len(s.slots) - 1) {
+		if place := s.slots[at] - 1; place < 0 || s.hashes[place] == key.hash && string(s.At(int(place)).Bytes) == string(key.Bytes) {
+			return &s.slots[at]
 		}
 	}
-	s.Append(key)
-	s.slots[at] = int32(s.Len())
-	return s.slots[at] - 1
 }
 
 func (s *KeySet) home(hash uint64) int {

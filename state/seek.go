@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/sstable/block"
 	"github.com/cockroachdb/pebble/v2/sstable/block/blockkind"
@@ -124,16 +125,20 @@ func (s *shard) loadVersion(versions sstable.Iterator, key Key) (found bool, err
 		return false, versions.Error()
 	}
 	stored, _, err := kv.Value(nil)
-	switch {
-	case err != nil:
-		return false, err
-	case isSet(kv.Kind()):
-		s.adoptStored(key, stored)
-	default:
+	if err == nil && !s.adoptVersion(key, kv.Kind(), stored) {
 		s.missedInVain()
+	}
+	return err == nil, err
+}
+
+// adoptVersion brings a key's present version into memory, and reports whether that is a value.
+func (s *shard) adoptVersion(key Key, kind pebble.InternalKeyKind, stored []byte) (isValue bool) {
+	if isValue = kind == pebble.InternalKeyKindSet || kind == pebble.InternalKeyKindSetWithDelete; isValue {
+		s.adoptStored(key, stored)
+	} else {
 		s.adoptAbsent(key)
 	}
-	return true, nil
+	return isValue
 }
 
 // readFilter keeps the filter in Pebble's cache.

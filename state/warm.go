@@ -70,10 +70,8 @@ func (s *shard) loadWhole(f file) (read, known int, err error) {
 		key := NewKey(kv.K.UserKey[prefixBytes:])
 		if _, e := s.find(key); e != nil {
 			known++
-		} else if isSet(kv.Kind()) {
-			s.adoptStored(key, stored)
 		} else {
-			s.adoptAbsent(key)
+			s.adoptVersion(key, kv.Kind(), stored)
 		}
 	}
 	return read, known, versions.Error()

@@ -15,7 +15,7 @@ import (
 )
 
 // Join is logical.Graph.Join for a right input that may read the left's
-// columns. The kind is not Right or Full.
+// columns. The kind is not Full.
 func Join(g *logical.Graph, kind plan.JoinKind, left, right *logical.Node, conditions []*expr.Expr, defines ...int) *logical.Node {
 	if kind == plan.Left && logical.And(conditions...) == nil && HasOneRow(right) {
 		kind = plan.Inner

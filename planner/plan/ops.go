@@ -276,11 +276,10 @@ type Over struct {
 type JoinKind string
 
 // The kinds of join. Semi and Anti yield left columns only; Mark yields them
-// and a boolean that says whether any right row matches.
+// and a boolean that says whether any right row matches. A right join is planned as a left one.
 const (
 	Inner JoinKind = "inner"
 	Left  JoinKind = "left"
-	Right JoinKind = "right"
 	Full  JoinKind = "full"
 	Semi  JoinKind = "semi"
 	Anti  JoinKind = "anti"
