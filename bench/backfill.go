@@ -30,7 +30,12 @@ func (c *backfillCommand) Run(b *bench) error {
 	if err != nil {
 		return err
 	}
-	ebb, err := c.timeEbb(b, w, in)
+	runs, err := c.timeEbb(b, w, in)
+	if err != nil {
+		return err
+	}
+	first := runs[0]
+	ebb, err := medianRun(runs)
 	if err != nil {
 		return err
 	}
@@ -43,6 +48,8 @@ func (c *backfillCommand) Run(b *bench) error {
 		}
 	}
 	printPair(in.rows(), ebb, peer)
+	fmt.Println("The first run alone, which reads its rows from the disk and not from the system's cache:")
+	printPair(in.rows(), first, peer)
 	return nil
 }
 
@@ -58,9 +65,8 @@ func printPair(rows int64, ebb ebbRun, peer flinkRun) {
 	fmt.Printf(row, append([]any{humanize.Comma(rows), perSecond(rows, ebb.seconds), fmt.Sprint(ebb.peakMiB)}, peer.beside(ebb.seconds, rows)...)...)
 }
 
-func (c *backfillCommand) timeEbb(b *bench, w workload, in input) (ebbRun, error) {
-	var runs []ebbRun
-	err := b.withEbb(func(server *ebbserver.Server, conn *pgx.Conn) error {
+func (c *backfillCommand) timeEbb(b *bench, w workload, in input) (runs []ebbRun, err error) {
+	err = b.withEbb(func(server *ebbserver.Server, conn *pgx.Conn) error {
 		live, err := b.timeLoad(server, conn, w, in, usualLoading)
 		for err == nil && len(runs) < max(c.Runs, 1) {
 			if _, err := conn.Exec(b.ctx, "DROP SINK sink"); err != nil {
@@ -79,8 +85,5 @@ func (c *backfillCommand) timeEbb(b *bench, w workload, in input) (ebbRun, error
 		}
 		return err
 	})
-	if err != nil {
-		return ebbRun{}, err
-	}
-	return medianRun(runs)
+	return runs, err
 }

@@ -77,6 +77,7 @@ func (c *checkpointsCommand) kill(r *checkpointsRun) error {
 		resident int64
 		key      func() int64
 	}{
+		{"one key", 0, func() int64 { return 1 }},
 		{"the newest 1% of keys", 1, r.amongNewest(1)},
 		{"the newest 10%", 10, r.amongNewest(10)},
 		{"all keys", 0, r.amongNewest(100)},

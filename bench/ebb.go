@@ -37,8 +37,9 @@ type digest struct{ rows, checksum int64 }
 
 // ebbRun is what one run cost and gave.
 type ebbRun struct {
-	seconds float64
-	peakMiB int64
+	// loadSeconds is the part of seconds before the closing checkpoint.
+	seconds, loadSeconds float64
+	peakMiB              int64
 	// checkpoints counts those that Ebb took by itself.
 	checkpoints int64
 	result      digest
@@ -145,6 +146,7 @@ func (b *bench) timeToCheckpoint(server *ebbserver.Server, conn *pgx.Conn, work 
 	if err := work(); err != nil {
 		return run, err
 	}
+	run.loadSeconds = time.Since(start).Seconds()
 	if _, err := conn.Exec(b.ctx, "CHECKPOINT"); err != nil {
 		return run, err
 	}

@@ -6,9 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"golang.org/x/sync/errgroup"
+
+	"ebb/internal/disk"
 )
 
 // limits are the seconds of what no loader can go without, for one input.
@@ -39,19 +43,28 @@ func (b *bench) limits(in input, how loading) (sum limits, err error) {
 	return sum, nil
 }
 
-func timeWriting(path string, data []byte, how loading) (seconds float64, err error) {
-	file, err := os.Create(path)
-	if err != nil {
+// timeWriting gives each writer a file, which it writes past the system's cache.
+func timeWriting(dir string, data []byte, how loading) (seconds float64, err error) {
+	if err := os.Mkdir(dir, 0o700); err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, file.Close(), os.Remove(path)) }()
+	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	commits := slices.Collect(slices.Chunk(data, int(how.CommitKiB<<10)))
 	var writers errgroup.Group
-	writers.SetLimit(how.Connections)
 	start := time.Now()
-	for commit := range slices.Chunk(data, int(how.CommitKiB<<10)) {
+	for first := range how.Connections {
 		writers.Go(func() error {
-			_, err := file.Write(commit)
-			return errors.Join(err, file.Sync())
+			file, err := vfs.Default.Create(filepath.Join(dir, strconv.Itoa(first)), vfs.WriteCategoryUnspecified)
+			if err != nil {
+				return err
+			}
+			var end int64
+			for i := first; i < len(commits) && err == nil; i += how.Connections {
+				direct, padding := disk.NewDirect(file, end), make([]byte, -len(commits[i])&(disk.PageBytes-1))
+				err = errors.Join(direct.Write(commits[i]), direct.Write(padding), direct.Close(), file.SyncData())
+				end += int64(len(commits[i]) + len(padding))
+			}
+			return errors.Join(err, file.Close())
 		})
 	}
 	err = writers.Wait()

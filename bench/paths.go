@@ -17,6 +17,7 @@ import (
 type pathsCommand struct {
 	Paths  []string  `arg:"" optional:"" help:"Names of paths in bench/paths_list.go. All, if none is given."`
 	Scales []float64 `default:"0.1,1,10" help:"Sizes to try, as multiples of each path's usual one."`
+	Runs   int       `default:"3" help:"Runs at each size, of which the median counts."`
 }
 
 // path is one way into or out of Ebb.
@@ -69,13 +70,21 @@ func (c *pathsCommand) Run(b *bench) error {
 
 func (c *pathsCommand) measure(b *bench, p path) error {
 	line := fmt.Sprintf("%-20s %10s", p.name, humanize.Comma(p.rows))
-	var before, last pathRun
-	for _, scale := range c.Scales {
-		run, err := b.timePath(p, max(int64(scale*float64(p.rows)), 1))
-		if err != nil {
-			return err
+	// The sizes take turns, so that a slow spell of the machine falls on all alike.
+	bySize := make([][]pathRun, len(c.Scales))
+	for range max(c.Runs, 1) {
+		for i, scale := range c.Scales {
+			run, err := b.timePath(p, max(int64(scale*float64(p.rows)), 1))
+			if err != nil {
+				return err
+			}
+			bySize[i] = append(bySize[i], run)
 		}
-		star := " "
+	}
+	var before, last pathRun
+	for _, runs := range bySize {
+		slices.SortFunc(runs, func(a, b pathRun) int { return cmp.Compare(a.rowSeconds, b.rowSeconds) })
+		run, star := runs[len(runs)/2], " "
 		if run.spilled {
 			star = "*"
 		}

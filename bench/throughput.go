@@ -109,18 +109,21 @@ func (c *throughputCommand) measure(f *flink, w workload) (ratio float64, err er
 	return peer.Seconds / ebb.seconds, nil
 }
 
-// timeEbb returns the median run, with the highest memory of any. If the first was too
-// short for a periodic checkpoint it does not count, and the interval is cut to fit one in.
-func (c *throughputCommand) timeEbb(b *bench, w workload, in input) (ebbRun, error) {
+// timeEbb returns the median run, with the highest memory of any. A run that was too
+// short for a periodic checkpoint does not count, and the interval is cut to fit one in.
+func (c *throughputCommand) timeEbb(base *bench, w workload, in input) (ebbRun, error) {
 	var runs []ebbRun
-	for first := true; len(runs) < c.Runs; first = false {
+	b := base
+	const mostRepeats = 3 // a tiny input may never have one
+	for repeats := 0; len(runs) < c.Runs; {
 		run, err := b.runEbb(w, in, c.Loading)
 		if err != nil {
 			return run, err
 		}
 		progress("%s: Ebb took %.2f s, with %d checkpoints before the last, and gave %d rows", w.name, run.seconds, run.checkpoints, run.result.rows)
-		if first && run.checkpoints == 0 {
-			b = b.with("--checkpoint-interval", fmt.Sprintf("%.0fms", math.Ceil(550*run.seconds)))
+		if run.checkpoints == 0 && repeats < mostRepeats {
+			repeats++
+			b = base.with("--checkpoint-interval", fmt.Sprintf("%.0fms", math.Ceil(600*run.loadSeconds)))
 			continue
 		}
 		runs = append(runs, run)
