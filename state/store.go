@@ -69,6 +69,7 @@ type Store struct {
 	closing    context.Context
 	close      context.CancelFunc
 	background sync.WaitGroup
+	scheduling sync.WaitGroup
 }
 
 // CacheBytes is the part of a budget that Pebble's cache takes, outside Go's heap.
@@ -89,8 +90,10 @@ func Open(options Options) (*Store, error) {
 	s.files = files{store: s, options: s.pebbleOptions.MakeReaderOptions(), open: map[uint64]*openFile{}}
 	s.files.options.CacheOpts.CacheHandle = cache.NewHandle()
 	s.pebbleOptions.EventListener.TableDeleted = s.files.noteDeleted
+	compactions := newScheduler()
+	s.pebbleOptions.Experimental.CompactionScheduler = compactions
 	var err error
-	if s.pebbleOptions.FS, err = disk.WorkingCopy(s.pebbleOptions.FS, options.Dir, s.awaitRecovery); err == nil {
+	if s.pebbleOptions.FS, err = disk.WorkingCopy(s.pebbleOptions.FS, options.Dir); err == nil {
 		s.db, err = pebble.Open(options.Dir, s.pebbleOptions)
 	}
 	if err != nil {
@@ -98,6 +101,10 @@ func Open(options Options) (*Store, error) {
 		return nil, fmt.Errorf("opening state in %s: %w", options.Dir, err)
 	}
 	s.closing, s.close = context.WithCancel(context.Background())
+	s.scheduling.Go(func() {
+		s.awaitRecovery()
+		compactions.run(s.closing)
+	})
 	restoredSeq := s.nextSeq()
 	for id, groups := range options.Contents {
 		t := &table{store: s, id: id, inPebble: true}
@@ -165,7 +172,10 @@ func (s *Store) isRecovering() bool {
 
 func (s *Store) awaitRecovery() {
 	if s.isRecovering() {
-		<-s.options.Recovering
+		select {
+		case <-s.options.Recovering:
+		case <-s.closing.Done():
+		}
 	}
 }
 
@@ -213,6 +223,7 @@ func (s *Store) Compact(ctx context.Context) error {
 func (s *Store) Close() error {
 	s.close()
 	s.background.Wait()
+	s.scheduling.Wait()
 	defer s.files.close()
 	return s.db.Close()
 }

@@ -11,27 +11,20 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
-// WorkingCopy returns the file system for a Pebble in dir that writes no log, and that no
-// start will read.
+// WorkingCopy returns the file system for a Pebble in dir that no start will read.
 //
 // Pebble ends the process if it cannot write its bookkeeping or sync a folder. So that
 // a full disk cannot cause this, those files of dir move to memory, and syncing a
 // folder does nothing: the caller syncs a checkpoint's. A compaction that could not
 // write, which Pebble would repeat at once and for ever, waits longer each time.
-// Each also waits for awaitTurn.
-func WorkingCopy(fs vfs.FS, dir string, awaitTurn func()) (vfs.FS, error) {
-	w := &workingFS{FS: fs, memory: vfs.NewMem(), dir: fs.PathJoin(dir), awaitTurn: awaitTurn}
+func WorkingCopy(fs vfs.FS, dir string) (vfs.FS, error) {
+	w := &workingFS{FS: fs, memory: vfs.NewMem(), dir: fs.PathJoin(dir)}
 	if err := errors.Join(fs.MkdirAll(dir, 0o700), w.memory.MkdirAll(w.dir, 0o700)); err != nil {
 		return nil, err
 	}
 	names, err := fs.List(dir)
 	for _, name := range names {
-		switch path := fs.PathJoin(dir, name); {
-		case err != nil || w.home(path) == fs:
-		case strings.HasSuffix(name, logEnding):
-			// It is empty. Given one, Pebble would not open before any compaction that is due had run.
-			err = fs.Remove(path)
-		default:
+		if path := fs.PathJoin(dir, name); err == nil && w.home(path) != fs {
 			err = errors.Join(vfs.CopyAcrossFS(fs, path, w.memory, path), fs.Remove(path))
 		}
 	}
@@ -40,9 +33,8 @@ func WorkingCopy(fs vfs.FS, dir string, awaitTurn func()) (vfs.FS, error) {
 
 type workingFS struct {
 	vfs.FS
-	memory    *vfs.MemFS
-	dir       string
-	awaitTurn func()
+	memory *vfs.MemFS
+	dir    string
 
 	mu sync.Mutex
 	// Compactions wait for pause after the last of them failed.
@@ -50,14 +42,12 @@ type workingFS struct {
 	pause    time.Duration
 }
 
-const logEnding = ".log"
-
 var bookkeeping = []string{"MANIFEST-", "OPTIONS-", "marker.", "temporary.", "LOCK"}
 
 func (w *workingFS) home(path string) vfs.FS {
 	name := w.PathBase(path)
 	starts := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	if (strings.HasSuffix(name, logEnding) || slices.ContainsFunc(bookkeeping, starts)) && w.PathDir(path) == w.dir {
+	if (strings.HasSuffix(name, ".log") || slices.ContainsFunc(bookkeeping, starts)) && w.PathDir(path) == w.dir {
 		return w.memory
 	}
 	return w.FS
@@ -69,7 +59,6 @@ func (w *workingFS) Create(path string, category vfs.DiskWriteCategory) (vfs.Fil
 	if category != "pebble-compaction" {
 		return w.home(path).Create(path, category)
 	}
-	w.awaitTurn()
 	w.mu.Lock()
 	wait := time.Until(w.failedAt.Add(w.pause))
 	w.mu.Unlock()
