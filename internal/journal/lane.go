@@ -33,7 +33,7 @@ type lane struct {
 	// direct is set while frames go past the system's cache. It has a place in directs.
 	direct  *disk.Direct
 	directs chan struct{}
-	// lost is a failure to write frames that had already been accepted.
+	// lost is a failure to write frames that had already been accepted. It is never cleared.
 	lost error
 }
 
@@ -65,15 +65,19 @@ func (l *lane) name() string { return fileName(l.relation, l.number, blocksEndin
 
 // append seals a frame and adds it to the file.
 func (l *lane) append(frame []byte) error {
+	if l.lost != nil {
+		return l.lost
+	}
 	sealPayload(frame)
 	placeFrame(frame, l.end)
 	var err error
 	if l.direct != nil {
-		l.lost = cmp.Or(l.lost, l.direct.Write(frame))
+		err = l.direct.Write(frame)
+		l.lost = err
 	} else {
 		_, err = l.file.WriteAt(frame, l.end)
 	}
-	if err = cmp.Or(l.lost, err); err != nil {
+	if err != nil {
 		return err
 	}
 	l.end += int64(len(frame))
@@ -97,8 +101,8 @@ func (l *lane) fillPage() error {
 
 // bypassCache has further frames go past the system's cache, unless too many lanes do so.
 func (l *lane) bypassCache() error {
-	if l.direct != nil {
-		return nil
+	if l.direct != nil || l.lost != nil {
+		return l.lost
 	}
 	select {
 	case l.directs <- struct{}{}:
@@ -116,7 +120,7 @@ func (l *lane) bypassCache() error {
 // flush makes every frame readable, and has further ones go through the system's cache.
 func (l *lane) flush() error {
 	if l.direct != nil {
-		l.lost = cmp.Or(l.fillPage(), l.direct.Close())
+		l.lost = cmp.Or(l.lost, l.fillPage(), l.direct.Close())
 		l.direct, l.started = nil, l.end
 		<-l.directs
 	}

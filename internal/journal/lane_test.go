@@ -72,6 +72,11 @@ func TestALostWriteFailsEveryLaterSync(t *testing.T) {
 	full.Store(true)
 	flushErr := staging.Flush()
 	full.Store(false)
+	for _, readSoon := range []bool{false, true} {
+		if _, err := staging.Add(testStream, f.encode(1000), readSoon); !errors.Is(err, syscall.ENOSPC) {
+			t.Errorf("a later block gave %v", err)
+		}
+	}
 	if err := staging.Sync(); !errors.Is(flushErr, syscall.ENOSPC) || !errors.Is(err, syscall.ENOSPC) {
 		t.Errorf("the flush gave %v, and the sync %v", flushErr, err)
 	}
