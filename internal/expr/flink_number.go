@@ -43,11 +43,11 @@ func init() {
 		return e, err
 	})
 	for names, f := range map[string]func(float64) float64{
-		"sqrt": math.Sqrt, "exp": math.Exp, "ln log": math.Log, "log2": math.Log2, "log10": log10, "asin": math.Asin, "acos": math.Acos,
+		"sqrt": math.Sqrt, "exp": math.Exp, "ln log": ln, "log2": math.Log2, "log10": log10, "asin": math.Asin, "acos": math.Acos,
 	} {
 		defineFlink(names+"(float8) float8", func(c *call) (float64, error) { return f(c.float(0)), nil }, neverFails)
 	}
-	defineFlink("log(float8, float8) float8", func(c *call) (float64, error) { return math.Log(c.float(1)) / math.Log(c.float(0)), nil }, neverFails)
+	defineFlink("log(float8, float8) float8", func(c *call) (float64, error) { return ln(c.float(1)) / ln(c.float(0)), nil }, neverFails)
 	defineFlink("power(float8, float8) float8", func(c *call) (float64, error) { return pow(c.float(0), c.float(1)), nil }, neverFails)
 	defineFlink("bin(int8) text", func(dst []byte, c *call) ([]byte, error) { return strconv.AppendUint(dst, uint64(c.word(0)), 2), nil })
 	defineFlink("hex(int8) text", func(dst []byte, c *call) ([]byte, error) {

@@ -23,7 +23,7 @@ func init() {
 		infinite := math.IsInf(c.float(0), 0)
 		return checkFloat(math.Exp(c.float(0)), infinite, infinite)
 	})
-	define("ln(float8) float8", logarithm(math.Log))
+	define("ln(float8) float8", logarithm(ln))
 	define("log log10(float8) float8", logarithm(log10))
 	define("^ pow power(float8, float8) float8", power)
 
@@ -111,7 +111,7 @@ func logarithm(f func(float64) float64) func(*call) (float64, error) {
 
 // log10 is exact at the powers of ten, where math.Log10 is not.
 func log10(x float64) float64 {
-	result := math.Log10(x)
+	result := ln(x) * (1 / math.Ln10)
 	if whole := math.Round(result); math.Abs(whole) < 400 && math.Pow10(int(whole)) == x {
 		return whole
 	}

@@ -5,13 +5,25 @@ import "math"
 // pow is math.Pow, rounded as the C library and Java round it. Go's can be several
 // places off, and makes 8 to the power of a third less than 2.
 func pow(x, y float64) float64 {
-	const leastNormal = 0x1p-1022
 	guess := math.Pow(x, y)
-	if size := math.Abs(guess); y == 2 || y == 0.5 || y == 0 || math.Abs(x) == 1 || !(size >= leastNormal && size <= math.MaxFloat64) {
+	if x > 0 && x < leastNormal {
+		guess = math.Exp(y * ln(x))
+	}
+	if size := math.Abs(guess); y == 2 || y == 0 || math.Abs(x) == 1 || !(size >= leastNormal && size <= math.MaxFloat64) {
 		return guess
 	}
 	off := logWide(math.Abs(x)).times(wide{y, 0}).plus(logWide(math.Abs(guess)).times(wide{-1, 0}))
 	return math.FMA(guess, math.Expm1(off.high), guess)
+}
+
+const leastNormal = 0x1p-1022
+
+// ln is math.Log, which on some processors is wrong below leastNormal.
+func ln(x float64) float64 {
+	if x > 0 && x < leastNormal {
+		return logWide(x).high
+	}
+	return math.Log(x)
 }
 
 // wide is a number with twice the precision of a float: the sum of one and a far smaller one.
