@@ -32,27 +32,36 @@ func ColumnNames(e Expr) (names []string) {
 }
 
 // Same reports whether two expressions are written alike, wherever they stand.
-func Same(a, b Expr) bool { return same(reflect.ValueOf(a), reflect.ValueOf(b)) }
+func Same(a, b Expr) bool { return Synonyms(nil).Same(a, b) }
 
-func same(a, b reflect.Value) bool {
+// Synonyms reports whether two references name one column, as t.a and a may.
+type Synonyms func(a, b *ColumnRef) bool
+
+// Same is like the function Same, but lets a synonym stand for a reference.
+func (s Synonyms) Same(a, b Expr) bool { return s.same(reflect.ValueOf(a), reflect.ValueOf(b)) }
+
+func (s Synonyms) same(a, b reflect.Value) bool {
 	if !a.IsValid() || !b.IsValid() || a.Type() != b.Type() {
 		return !a.IsValid() && !b.IsValid()
 	}
+	if s != nil && a.Type() == reflect.TypeFor[*ColumnRef]() && s(a.Interface().(*ColumnRef), b.Interface().(*ColumnRef)) {
+		return true
+	}
 	switch a.Kind() {
 	case reflect.Interface, reflect.Pointer:
-		return same(a.Elem(), b.Elem())
+		return s.same(a.Elem(), b.Elem())
 	case reflect.Slice:
-		return a.Len() == b.Len() && sameParts(a, b, a.Len(), reflect.Value.Index)
+		return a.Len() == b.Len() && s.sameParts(a, b, a.Len(), reflect.Value.Index)
 	case reflect.Struct:
-		return sameParts(a, b, a.NumField(), reflect.Value.Field)
+		return s.sameParts(a, b, a.NumField(), reflect.Value.Field)
 	default:
 		return a.Type() == reflect.TypeFor[Pos]() || a.Equal(b)
 	}
 }
 
-func sameParts(a, b reflect.Value, count int, part func(reflect.Value, int) reflect.Value) bool {
+func (s Synonyms) sameParts(a, b reflect.Value, count int, part func(reflect.Value, int) reflect.Value) bool {
 	for i := range count {
-		if !same(part(a, i), part(b, i)) {
+		if !s.same(part(a, i), part(b, i)) {
 			return false
 		}
 	}

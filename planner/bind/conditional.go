@@ -29,6 +29,7 @@ func (b *Binder) junction(name string, args []sql.Expr, s *scope, truth bool, jo
 }
 
 func (b *Binder) not(e *sql.Not, s *scope) (*expr.Expr, error) {
+	s.groups.noteNegated(e)
 	x, err := b.boolean("NOT", e.X, s)
 	if err != nil {
 		return nil, err
@@ -66,6 +67,9 @@ func (b *Binder) choice(e *sql.Case, s *scope) (*expr.Expr, error) {
 		}
 		if err != nil {
 			return nil, at(when.When, err)
+		}
+		if operand != nil && s.groups.hasSeveralSets() {
+			s.groups.impliedValues[conditions[i]] = true
 		}
 		taken := tested.unless(func() *expr.Expr { return expr.Not(expr.Is(conditions[i], true)) })
 		if results[i], err = b.scalar(when.Then, taken); err != nil {

@@ -20,6 +20,10 @@ type grouping struct {
 	sets  [][]int
 	calls []*aggregateCall
 	masks []mask
+	// implied and impliedValues hold the tests that only Ebb spells out, such as the IS NULL
+	// in IS NOT NULL and the comparisons of a simple CASE. With several sets they are no keys.
+	implied       map[sql.Expr]bool
+	impliedValues map[*expr.Expr]bool
 }
 
 type groupKey struct {
@@ -27,9 +31,10 @@ type groupKey struct {
 	name   string
 	expr   *expr.Expr
 	column int
-	// withSubquery is the key as written, if it has a subquery. Each binding of that gives
-	// another column, so only its spelling can tell that it has come again.
-	withSubquery sql.Expr
+	// isSpelled is set for a key that is known by how it is written.
+	isSpelled func(sql.Expr) bool
+	// value is what expr computes. They differ if the key has been given a column of its own.
+	value *expr.Expr
 }
 
 // mask is a call of GROUPING: a bit for each of some keys that a set lacks.
@@ -42,33 +47,23 @@ func (g *grouping) placeOf(e *expr.Expr) int {
 	return slices.IndexFunc(g.keys, func(key groupKey) bool { return expr.Equal(key.expr, e) })
 }
 
-// repeatedKey returns the key with a subquery that e spells again, or nil.
-func (g *grouping) repeatedKey(e sql.Expr) *expr.Expr {
-	for i := 0; g != nil && i < len(g.keys); i++ {
-		if key := g.keys[i]; key.withSubquery != nil && sql.Same(key.withSubquery, e) {
-			return key.expr
-		}
-	}
-	return nil
-}
-
 // groupBy binds the GROUP BY clause, and with it the targets that it names.
 func (b *Binder) groupBy(g *grouping, sel *sql.Select, targets []*target, s *scope) error {
 	s = s.in(clause{name: "GROUP BY", steps: &g.before, sets: true})
 	places := make([]int, len(sel.GroupBy))
+	if len(sel.GroupingSets) > 1 {
+		g.implied, g.impliedValues = map[sql.Expr]bool{}, map[*expr.Expr]bool{}
+	}
 	for i, written := range sel.GroupBy {
 		stepsBefore := len(g.before.list)
 		t, err := b.groupTarget(written, targets, s)
 		if err != nil {
 			return err
 		}
-		t.value = expr.Known(t.value)
-		if places[i] = g.placeOf(t.value); places[i] < 0 {
-			places[i], g.keys = len(g.keys), append(g.keys, groupKey{name: t.name, expr: t.value})
+		if places[i], err = b.addKey(g, t, len(g.before.list) > stepsBefore, s); err != nil {
+			return at(startOf(written), err)
 		}
-		if t.value = g.keys[places[i]].expr; len(g.before.list) > stepsBefore {
-			g.keys[places[i]].withSubquery = t.written
-		}
+		t.value = g.keys[places[i]].expr
 	}
 	if sel.GroupingSets == nil {
 		g.sets = [][]int{logical.SetOf(places...).List()}
@@ -118,6 +113,9 @@ func (b *Binder) groupingCall(e *sql.Call, s *scope) (*expr.Expr, error) {
 	keys := make([]int, len(args))
 	for i, arg := range args {
 		if keys[i] = g.placeOf(arg); keys[i] < 0 {
+			keys[i] = g.lookalikeOf(arg)
+		}
+		if keys[i] < 0 {
 			return nil, fail(e.Args[i], sqlerr.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
 		}
 	}
@@ -141,6 +139,9 @@ func (b *Binder) group(input *logical.Node, g *grouping, s *scope, after []*step
 			g.keys[i].column = key.expr.Index
 		} else {
 			g.keys[i].column = computer.Column(key.name, key.expr)
+		}
+		if key.expr != key.value {
+			b.Graph.Columns[key.expr.Index].Name = key.name
 		}
 	}
 	if err := b.regroup(g, s, input.Output, after); err != nil {

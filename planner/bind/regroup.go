@@ -47,10 +47,19 @@ func (b *Binder) regroup(g *grouping, s *scope, ungrouped logical.Set, after []*
 			admit(other.column)
 		}
 	}
+	// What is left that looks like a key can be computed from the other keys. Whether
+	// PostgreSQL does so or reads the key depends on more than the bound expression tells.
+	isAmbiguous := func(e *expr.Expr) bool {
+		i := g.lookalikeOf(e)
+		return i >= 0 && (!always.Has(g.keys[i].column) || !logical.ColumnsOf(e).Intersect(ungrouped).Within(always))
+	}
 	var stray *expr.Expr
 	for _, st := range after {
 		for _, operand := range st.operands {
 			*operand = b.readingKeys(*operand, g, isStray)
+			if logical.Contains(*operand, isAmbiguous) {
+				return respelledKey()
+			}
 			(*operand).Walk(func(e *expr.Expr) bool {
 				if stray == nil && e.Op == expr.OpColumn && ungrouped.Has(e.Index) && !admit(e.Index) {
 					stray = e
@@ -92,7 +101,7 @@ func (b *Binder) follows(column int, keys logical.Set, s *scope) bool {
 // IsStray tells the references to columns that have no one value in a group.
 func (b *Binder) readingKeys(e *expr.Expr, g *grouping, isStray func(*expr.Expr) bool) *expr.Expr {
 	// A constant is a key only where GROUP BY names it.
-	if i := g.placeOf(e); i >= 0 && (e.Op != expr.OpConstant && e.Op != expr.OpParam || e == g.keys[i].expr) {
+	if i := g.placeOf(e); i >= 0 && (!isFixed(e) || e == g.keys[i].expr) {
 		return b.Graph.Ref(g.keys[i].column)
 	}
 	rewritten := e
@@ -102,6 +111,13 @@ func (b *Binder) readingKeys(e *expr.Expr, g *grouping, isStray func(*expr.Expr)
 		for i, arg := range e.Args {
 			copied.Args[i] = b.readingKeys(arg, g, isStray)
 		}
+	}
+	if g.impliedValues[e] {
+		g.impliedValues[rewritten] = true
+		return rewritten
+	}
+	if i := g.lookalikeOf(e); i >= 0 && logical.Contains(rewritten, isStray) {
+		return b.Graph.Ref(g.keys[i].column)
 	}
 	return b.readingMergedKeys(e, rewritten, g, isStray)
 }
@@ -117,7 +133,7 @@ func (b *Binder) readingMergedKeys(e, rewritten *expr.Expr, g *grouping, isStray
 		if e.Type != types.Bool || key.expr.Type != types.Bool {
 			continue
 		}
-		core, value := key.expr, b.Graph.Ref(key.column)
+		core, value := key.value, b.Graph.Ref(key.column)
 		if core.Op == expr.OpNot {
 			core, value = core.Args[0], expr.Not(value)
 		}

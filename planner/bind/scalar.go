@@ -90,6 +90,9 @@ func (b *Binder) scalar(e sql.Expr, s *scope) (*expr.Expr, error) {
 		return key, nil
 	}
 	bound, err := b.form(e, s)
+	if err == nil && s.groups.hasSeveralSets() && s.groups.implied[e] {
+		s.groups.impliedValues[bound] = true
+	}
 	return bound, at(e, err)
 }
 
