@@ -52,7 +52,16 @@ func (b *Binder) subquery(e *sql.Subquery, s *scope) (*expr.Expr, error) {
 	calls := []plan.AggregateCall{{Name: "count"}, {Name: logical.SingleValue, Args: []int{field.Column}}}
 	total := g.New(&plan.Aggregate{Calls: calls, Expiry: plan.Expiry{Auxiliary: true}}, []int{count, value}, rows.Node)
 	s.steps.add(b.joinStep(plan.Inner, total, value))
-	return expr.Case([]*expr.Expr{logical.Call("ebb_at_most_one_row", g.Ref(count))}, []*expr.Expr{g.Ref(value)}, nil)
+	single := onlyIf(logical.Call("ebb_at_most_one_row", g.Ref(count)), g.Ref(value))
+	return withModifiers(single, g.Columns[field.Column].Type)
+}
+
+// withModifiers gives an aggregate's result back the length or precision of its input's type.
+func withModifiers(e *expr.Expr, t types.Type) (*expr.Expr, error) {
+	if t == t.Base() {
+		return e, nil
+	}
+	return expr.Coerce(e, t, expr.Explicit)
 }
 
 func hasLimitOfOne(n *logical.Node) bool {
@@ -76,7 +85,8 @@ func (b *Binder) arraySubquery(rows Rows, s *scope) (*expr.Expr, error) {
 	call := plan.AggregateCall{Name: "array_agg", Args: []int{element}, Order: rows.order}
 	total := g.New(&plan.Aggregate{Calls: []plan.AggregateCall{call}, Expiry: plan.Expiry{Auxiliary: true}}, []int{array}, rows.Node)
 	s.steps.add(b.joinStep(plan.Inner, total, array))
-	return expr.Coalesce(g.Ref(array), expr.Constant(t, types.Value{}))
+	filled := logical.Must(expr.Coalesce(g.Ref(array), expr.Constant(t, types.Value{})))
+	return withModifiers(filled, types.ArrayOf(g.Columns[element].Type))
 }
 
 // joinStep joins the rows to a subquery, with no condition but its own.
