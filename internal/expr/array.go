@@ -51,6 +51,7 @@ func init() {
 	}), takesNull)
 	define("trim_array(anyarray, int4) anyarray", trimArray)
 	define("array_fill(anyelement, int4[]) anyarray", fillArray, takesNull)
+	define("array_fill(anyelement, int4[], int4[]) anyarray", fillArrayFrom, takesNull)
 
 	define("array_to_string(anyarray, text) text", arrayToString, takesNull, printsValues)
 	define("array_to_string(anyarray, text, text) text", arrayToString, takesNull, printsValues)
@@ -178,6 +179,20 @@ func fillArray(dst []byte, c *call) ([]byte, error) {
 	}
 	c.scratch = types.AppendElement(c.scratch[:0], c.result, c.value(0))
 	return c.appendRepeated(dst, c.scratch, int(length.Word))
+}
+
+// fillArrayFrom is fillArray with lower bounds.
+func fillArrayFrom(dst []byte, c *call) ([]byte, error) {
+	bounds, first := types.ArrayLen(c.bytes(2)), types.ArrayElement(types.Int4, c.bytes(2), 0)
+	switch {
+	case c.isNull(1), c.isNull(2), bounds == 1 && first.Null:
+		return nil, sqlerr.New(sqlerr.NullValueNotAllowed, "dimension values cannot be null")
+	case bounds != types.ArrayLen(c.bytes(1)):
+		return nil, sqlerr.New(sqlerr.ArraySubscriptError, "wrong number of array subscripts")
+	case bounds == 1 && first.Word != 1:
+		return nil, sqlerr.Unsupported("an array whose lower bound is not 1")
+	}
+	return fillArray(dst, c)
 }
 
 // hasThird reports whether the call has a third argument that is not NULL.

@@ -18,6 +18,12 @@ func init() {
 	}
 	define("to_jsonb to_json(anyelement) jsonb", convert, printsValues)
 	define("array_to_json(anyarray) jsonb", convert, printsValues)
+	define("array_to_json(anyarray, bool) jsonb", func(dst []byte, c *call) ([]byte, error) {
+		if c.value(1).Word != 0 {
+			return nil, sqlerr.Unsupported("array_to_json with line feeds").WithHint("Use jsonb_pretty(to_jsonb(...)).")
+		}
+		return convert(dst, c)
+	}, printsValues)
 	for _, params := range []string{"()", "(any...)"} {
 		define("jsonb_build_array json_build_array"+params+" jsonb", buildJSONArray, takesNull, printsValues)
 		define("jsonb_build_object json_build_object"+params+" jsonb", buildJSONObject, takesNull, printsValues)

@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"ebb/sql/sqlerr"
+	"ebb/sql/types"
 )
 
 func init() {
@@ -13,15 +14,20 @@ func init() {
 	define("!~~ notlike(T, text) bool for text bpchar", like(false, false))
 	define("~~*(T, text) bool for text bpchar", like(true, true))
 	define("!~~*(T, text) bool for text bpchar", like(true, false))
-	define("like_escape(text, text) text", likeEscape)
+	define("~~ like(bytea, bytea) bool", like(false, true))
+	define("!~~ notlike(bytea, bytea) bool", like(false, false))
+	define("like_escape(T, T) T for text bytea", likeEscape)
 	define(`similar_to_escape(text, text = '\') text`, similarToRegexp)
 }
 
 func like(foldCase, wanted bool) func(*call) (bool, error) {
 	return func(c *call) (bool, error) {
+		binary := c.typeOf(0).Kind == types.KindBytea
 		pattern, err := prepare(c, 1, noOptions, func(text, _ string) (likePattern, error) {
 			if foldCase {
 				text = strings.ToLower(text)
+			} else if binary {
+				text = string(appendAsCharacters(nil, []byte(text)))
 			}
 			return parseLike(text)
 		})
@@ -32,9 +38,20 @@ func like(foldCase, wanted bool) func(*call) (bool, error) {
 		if foldCase {
 			c.scratch = lowerCase.append(c.scratch[:0], text)
 			text = c.scratch
+		} else if binary {
+			c.scratch = appendAsCharacters(c.scratch[:0], text)
+			text = c.scratch
 		}
 		return pattern.matches(text) == wanted, nil
 	}
+}
+
+// appendAsCharacters appends a character for each byte, so that bytea can be matched as text is.
+func appendAsCharacters(dst, data []byte) []byte {
+	for _, b := range data {
+		dst = utf8.AppendRune(dst, rune(b))
+	}
+	return dst
 }
 
 // A likePattern is the stretches between a pattern's percent signs.
@@ -125,6 +142,9 @@ func (s *likeStretch) find(text []byte) (rest []byte, ok bool) {
 // escapeCharacter reads the second argument. It returns -1 for none.
 func (c *call) escapeCharacter() (rune, error) {
 	r, size := utf8.DecodeRune(c.bytes(1))
+	if size > 0 && c.typeOf(1).Kind == types.KindBytea {
+		r, size = rune(c.bytes(1)[0]), 1
+	}
 	switch {
 	case size < len(c.bytes(1)):
 		return 0, sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string").WithHint("Escape string must be empty or one character.")
@@ -137,14 +157,18 @@ func (c *call) escapeCharacter() (rune, error) {
 // likeEscape rewrites a pattern to use the backslash as its escape.
 func likeEscape(dst []byte, c *call) ([]byte, error) {
 	escape, err := c.escapeCharacter()
-	escaped := false
-	for _, r := range c.string(0) {
+	pattern, appendCharacter, escaped := c.string(0), utf8.AppendRune, false
+	if c.result.Kind == types.KindBytea {
+		pattern = string(appendAsCharacters(nil, c.bytes(0)))
+		appendCharacter = func(dst []byte, r rune) []byte { return append(dst, byte(r)) }
+	}
+	for _, r := range pattern {
 		starts := r == escape && !escaped
 		if starts || r == '\\' && !escaped {
 			dst = append(dst, '\\')
 		}
 		if escaped = starts; !starts {
-			dst = utf8.AppendRune(dst, r)
+			dst = appendCharacter(dst, r)
 		}
 	}
 	return dst, err
