@@ -55,7 +55,23 @@ func (s *Store) compactLater(tables []tableID) {
 func (s *Store) compact(ctx context.Context, tables []tableID) (err error) {
 	for _, id := range tables {
 		lower, upper := id.bounds()
-		err = errors.Join(err, s.db.Compact(ctx, lower, upper, false))
+		err = errors.Join(err, s.compactRange(ctx, lower, upper))
 	}
 	return err
+}
+
+// compactRange leaves the compaction to go on if ctx ends first. One that is waiting must not
+// be cancelled: Pebble keeps what it has picked to run next, and panics if that has gone.
+func (s *Store) compactRange(ctx context.Context, lower, upper []byte) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	s.background.Go(func() { done <- s.db.Compact(s.scheduled, lower, upper, false) })
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }

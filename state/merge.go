@@ -42,7 +42,7 @@ func (s *Store) mergePiles() {
 	s.background.Go(func() {
 		defer s.merging.Store(false)
 		for _, p := range chosen {
-			s.warn("compacting state", s.db.Compact(s.closing, p.lower, append(slices.Clip(p.upper), 0), false))
+			s.warn("compacting state", s.compactRange(s.closing, p.lower, append(slices.Clip(p.upper), 0)))
 		}
 	})
 }

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -191,4 +192,38 @@ func TestAStoreOpensWhileACompactionIsDue(t *testing.T) {
 	}
 	endReplay()
 	check(t, second.Close())
+}
+
+type givesUpWhenWaitedFor struct {
+	context.Context
+	stop context.CancelFunc
+}
+
+func (c givesUpWhenWaitedFor) Done() <-chan struct{} {
+	time.AfterFunc(5*time.Millisecond, c.stop)
+	return c.Context.Done()
+}
+
+func TestACompactionOutlivesItsCaller(t *testing.T) {
+	replay, endReplay := context.WithCancel(t.Context())
+	defer endReplay()
+	f := newFixture(t, 64<<20, Shape{})
+	f.options.Recovering = replay.Done()
+	f.reopen()
+	names := namesInOneGroup(10)
+	for _, name := range names {
+		f.put(name, "value", 0)
+	}
+	f.checkpoint()
+	f.with(names[0], func(g *Group, key Key) { g.Delete(key) })
+	f.checkpoint()
+	impatient, stop := context.WithCancel(t.Context())
+	defer stop()
+	if err := f.store.Compact(givesUpWhenWaitedFor{impatient, stop}); !errors.Is(err, context.Canceled) {
+		t.Fatalf("a compaction during the replay gave %v", err)
+	}
+	endReplay()
+	if f.store.background.Wait(); f.store.db.Metrics().Compact.Count == 0 || len(f.read(names)) != len(names)-1 {
+		t.Errorf("after %d compactions there are %v", f.store.db.Metrics().Compact.Count, f.read(names))
+	}
 }

@@ -57,7 +57,7 @@ func (g *Group) DropStaleExpiry() error {
 func (s *Store) CompactAll(ctx context.Context) error {
 	s.compacting.Lock()
 	defer s.compacting.Unlock()
-	if err := s.db.Compact(ctx, make([]byte, prefixBytes), slices.Repeat([]byte{0xFF}, prefixBytes), false); err != nil {
+	if err := s.compactRange(ctx, make([]byte, prefixBytes), slices.Repeat([]byte{0xFF}, prefixBytes)); err != nil {
 		return err
 	}
 	s.mu.Lock()
@@ -81,5 +81,5 @@ func (s *Store) renewManifest(ctx context.Context) error {
 		}
 	}
 	end, _ := tableID(len(files)).bounds()
-	return s.db.Compact(ctx, make([]byte, prefixBytes), end, false)
+	return s.compactRange(ctx, make([]byte, prefixBytes), end)
 }

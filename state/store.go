@@ -70,6 +70,8 @@ type Store struct {
 	close      context.CancelFunc
 	background sync.WaitGroup
 	scheduling sync.WaitGroup
+	// scheduled ends once no compaction will start any more.
+	scheduled context.Context
 }
 
 // CacheBytes is the part of a budget that Pebble's cache takes, outside Go's heap.
@@ -101,7 +103,10 @@ func Open(options Options) (*Store, error) {
 		return nil, fmt.Errorf("opening state in %s: %w", options.Dir, err)
 	}
 	s.closing, s.close = context.WithCancel(context.Background())
+	var unscheduled context.CancelFunc
+	s.scheduled, unscheduled = context.WithCancel(context.Background())
 	s.scheduling.Go(func() {
+		defer unscheduled()
 		s.awaitRecovery()
 		compactions.run(s.closing)
 	})
