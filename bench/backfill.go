@@ -15,7 +15,7 @@ import (
 // bids in its own process; their values are others, so its result is not compared.
 type backfillCommand struct {
 	Events  int64 `default:"20000000" help:"Events to generate, of which 92% are bids."`
-	Runs    int   `default:"3" help:"Ebb's runs, of which the median counts."`
+	Runs    int   `default:"5" help:"Ebb's runs, of which the median counts."`
 	EbbOnly bool  `help:"Leave Flink out."`
 
 	Flink flinkTuning `embed:""`

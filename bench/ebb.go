@@ -79,7 +79,7 @@ func (b *bench) withEbb(job func(*ebbserver.Server, *pgx.Conn) error) error {
 }
 
 // usualLoading has the flags' defaults.
-var usualLoading = loading{Connections: 3, CommitKiB: 4096}
+var usualLoading = loading{Connections: 5, CommitKiB: 4096}
 
 // Validate is called by kong.
 func (how loading) Validate() error {

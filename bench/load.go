@@ -19,7 +19,7 @@ const messageBytes = 1 << 20
 
 // loading says how rows are sent to Ebb.
 type loading struct {
-	Connections int   `default:"3" help:"Connections over which Ebb's commits overlap. They still commit in order."`
+	Connections int   `default:"5" help:"Connections over which Ebb's commits overlap. They still commit in order."`
 	CommitKiB   int64 `default:"4096" name:"commit-kib" help:"The size of one commit's CSV."`
 }
 
