@@ -189,8 +189,12 @@ func (r *aggregateRun) countEntered() {
 		}
 	default:
 		for i, row := range r.rows {
-			acc.openAlone(r.set, r.states[i])
-			acc.merge(summaries[0].Bytes(int(row)))
+			if summary := summaries[0].Bytes(int(row)); rowsIn(r.states[i]) == 0 {
+				copy(r.states[i], summary)
+			} else {
+				acc.openAlone(r.set, r.states[i])
+				acc.merge(summary)
+			}
 		}
 	}
 	r.rows, r.states = r.rows[:0], r.states[:0]

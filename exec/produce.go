@@ -15,7 +15,7 @@ import (
 func (r *runtime) produce(parts []int, rows int, newOutput func(send func(*batch.Batch) error) *output,
 	consume func(*batch.Batch) error, work func(part int, out *output) error,
 ) error {
-	const fewestTasks = 6
+	const fewestTasks = 8
 	tasks, workers := 1, r.workers
 	if rows >= parallelRows {
 		tasks = min(max(rows/taskRows, fewestTasks), len(parts))

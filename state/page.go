@@ -107,7 +107,7 @@ func (l *log) startPage(entrySize int, seq uint64) {
 	}
 	l.tail, l.free = l.free[len(l.free)-1], l.free[:len(l.free)-1]
 	size := minPageBytes
-	for size < maxPageBytes && size < l.needed/8 {
+	for size < maxPageBytes && size < max(l.needed/8, min(l.needed/2, 4<<10)) {
 		size *= 2
 	}
 	if entrySize > size/4 {

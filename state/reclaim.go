@@ -76,6 +76,10 @@ func (s *shard) evict(seq uint64) {
 // vacate releases a page, after passing each entry that it still needs to rehome.
 func (s *shard) vacate(number int, rehome func(at int, e Entry, hash uint64)) {
 	p := s.pages[number] // a copy, as rehome may grow s.pages
+	if p.count == 0 {
+		s.release(number)
+		return
+	}
 	// Their slots lie all over memory, so they are loaded first, all at once.
 	var buffer [512]uint64
 	hashes := buffer[:0]

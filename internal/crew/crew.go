@@ -13,9 +13,9 @@ import (
 
 const (
 	// lingerTime is how long a goroutine stays awake for further work.
-	lingerTime = 500 * time.Microsecond
+	lingerTime = time.Millisecond
 	// awaitTime is how long one stays awake for the work of others to end.
-	awaitTime = 100 * time.Microsecond
+	awaitTime = 300 * time.Microsecond
 )
 
 // The cores are the process's, and so is the crew.

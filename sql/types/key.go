@@ -146,6 +146,11 @@ func DecodeWordKey(key []byte) (word int64, rest []byte, ok bool) {
 	}
 	word = int64(tag>>7) - 1
 	n := 1 + (tag ^ byte(word) - zeroKey)
+	if width := 8 * (n - 1); len(key) > 8 {
+		return word<<width | int64(binary.BigEndian.Uint64(key[1:])>>(64-width)), key[n:], true
+	} else if n == 8 {
+		return word<<width | int64(binary.BigEndian.Uint64(key)<<8>>8), key[n:], true // as a timestamp that comes last
+	}
 	for _, c := range key[1:n] {
 		word = word<<8 | int64(c)
 	}
