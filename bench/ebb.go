@@ -47,10 +47,15 @@ type ebbRun struct {
 	stateMiB, expired int64
 }
 
+// medianOf sorts values and returns the middle one.
+func medianOf[T any](values []T, compare func(a, b T) int) T {
+	slices.SortFunc(values, compare)
+	return values[len(values)/2]
+}
+
 // medianRun returns the run of median time, with the highest memory of any. All must have one result.
 func medianRun(runs []ebbRun) (ebbRun, error) {
-	slices.SortFunc(runs, func(a, b ebbRun) int { return cmp.Compare(a.seconds, b.seconds) })
-	median := runs[len(runs)/2]
+	median := medianOf(runs, func(a, b ebbRun) int { return cmp.Compare(a.seconds, b.seconds) })
 	for _, run := range runs {
 		if run.result != median.result {
 			return median, fmt.Errorf("one run gave %+v, and another %+v", median.result, run.result)

@@ -1,11 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -49,14 +49,12 @@ func (c *expiryCommand) Run(b *bench) error {
 			}
 			rates[run%2], expired = append(rates[run%2], float64(in.rows())/t.seconds), t.expired
 		}
-		without, with := median(rates[0]), median(rates[1])
+		without, with := medianOf(rates[0], cmp.Compare), medianOf(rates[1], cmp.Compare)
 		fmt.Printf(row, w.name, humanize.Comma(in.rows()), humanize.Comma(int64(without)), humanize.Comma(int64(with)),
 			humanize.Comma(expired), fmt.Sprintf("%.0f%%", 100*with/without))
 	}
 	return nil
 }
-
-func median(values []float64) float64 { return slices.Sorted(slices.Values(values))[len(values)/2] }
 
 // expiringViews hold a key for each row of the stream "events", for a given TTL.
 var expiringViews = []struct{ name, query string }{

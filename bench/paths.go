@@ -83,8 +83,7 @@ func (c *pathsCommand) measure(b *bench, p path) error {
 	}
 	var before, last pathRun
 	for _, runs := range bySize {
-		slices.SortFunc(runs, func(a, b pathRun) int { return cmp.Compare(a.rowSeconds, b.rowSeconds) })
-		run, star := runs[len(runs)/2], " "
+		run, star := medianOf(runs, func(a, b pathRun) int { return cmp.Compare(a.rowSeconds, b.rowSeconds) }), " "
 		if run.spilled {
 			star = "*"
 		}

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -73,8 +73,7 @@ func (c *updatesCommand) measure(b *bench, query string, rows int) (median time.
 			}
 			times[i] = time.Since(start)
 		}
-		slices.Sort(times)
-		median = times[len(times)/2]
+		median = medianOf(times, cmp.Compare)
 		return nil
 	})
 	return median, err

@@ -166,11 +166,11 @@ func (f *Flow) convertResults(image *Image, fit *reuse.Fit) error {
 	columns := image.flow.stages[len(image.flow.stages)-1].node.Columns
 	convert := func(b *batch.Batch) (*batch.Batch, error) {
 		b, _, err := attempt(f.own, b, columns, func(b *batch.Batch) (*batch.Batch, error) {
-			holds, err := condition.Eval(f.env, b)
+			kept, err := condition.Filter(f.env, b)
 			if err != nil {
 				return nil, err
 			}
-			return projection.Apply(f.env, b.Keep(holds.TrueRows()))
+			return projection.Apply(f.env, kept)
 		})
 		return b, err
 	}

@@ -83,13 +83,7 @@ func newProject(s *stage, op *plan.Project) (operator, error) {
 
 func newFilter(s *stage, op *plan.Filter) (operator, error) {
 	condition, err := expr.Compile(op.Condition)
-	return &mapper{stage: s, canFail: op.Condition.CanFail(), apply: func(env *expr.Env, b *batch.Batch) (*batch.Batch, error) {
-		holds, err := condition.Eval(env, b)
-		if err != nil {
-			return nil, err
-		}
-		return b.Keep(holds.TrueRows()), nil
-	}}, err
+	return &mapper{stage: s, canFail: op.Condition.CanFail(), apply: condition.Filter}, err
 }
 
 // Projection is a list of compiled expressions.

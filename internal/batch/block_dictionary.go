@@ -77,7 +77,7 @@ func hashWhole(spans, hashes []int64, data []byte) {
 }
 
 // hashSamples reads the length and four words of each string, which is all of one up to
-// 32 bytes. No branch depends on the length, so it takes a third of the time of hashWhole.
+// 32 bytes. Unlike in hashWhole, no branch depends on the length.
 func hashSamples(spans, hashes []int64, data []byte) {
 	hashes = hashes[:len(spans)]
 	for i, span := range spans {

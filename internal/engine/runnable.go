@@ -49,13 +49,7 @@ func stepOf(n *plan.Node) (rowStep, error) {
 		return projection.Apply, err
 	case *plan.Filter:
 		condition, err := expr.Compile(op.Condition)
-		return func(env *expr.Env, b *batch.Batch) (*batch.Batch, error) {
-			holds, err := condition.Eval(env, b)
-			if err != nil {
-				return nil, err
-			}
-			return b.Keep(holds.TrueRows()), nil
-		}, err
+		return condition.Filter, err
 	}
 	return nil, nil
 }

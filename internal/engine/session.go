@@ -41,7 +41,7 @@ type session struct {
 	prepared map[string]*statement
 	shapes   shapes
 	parsed   parsed
-	// changing guards drawn and settings. Even a lone worker may overlap the key groups of a join.
+	// changing guards drawn and settings while a statement's functions run on several workers.
 	changing sync.Mutex
 	drawn    drawn
 	// temporarySchema is 0 until the session first needs one, and actsOnCommit says

@@ -2,7 +2,7 @@ package expr
 
 import "math"
 
-// pow is math.Pow, rounded as the C library and Java round it. Go's can be several
+// pow is math.Pow, corrected to round as the C library nearly always does. Go's can be several
 // places off, and makes 8 to the power of a third less than 2.
 func pow(x, y float64) float64 {
 	guess := math.Pow(x, y)

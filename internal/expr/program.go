@@ -74,6 +74,15 @@ func (p *Program) Eval(env *Env, in *batch.Batch) (batch.Vector, error) {
 	return batch.Constant(v.Type, v.Value(0), in.Len), nil
 }
 
+// Filter returns the rows of in for which the expression is true.
+func (p *Program) Filter(env *Env, in *batch.Batch) (*batch.Batch, error) {
+	holds, err := p.Eval(env, in)
+	if err != nil {
+		return nil, err
+	}
+	return in.Keep(holds.TrueRows()), nil
+}
+
 func (c *compiler) compileAnew(e *Expr) (node, error) {
 	t := e.Type
 	switch e.Op {

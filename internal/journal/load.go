@@ -68,7 +68,7 @@ type loading struct {
 	started      []*share
 	startedBytes int
 	// seats holds a token for each share that is being read. There are two for each
-	// worker, as half of the time may go in waiting for the disk.
+	// worker, so that one can work while the other waits for the disk.
 	seats   chan struct{}
 	stopped atomic.Bool
 	files   map[uint64]vfs.File
