@@ -119,7 +119,7 @@ func (f *Folder) Take(m *Manifest, cut *state.Cut, finish func() error) error {
 	err := errors.Join(disk.MakeDir(f.fs, f.path(m.Dir())), cut.Save(f.path(m.Dir(), stateName)))
 	if err == nil {
 		m.State = cut.Contents
-		err = f.measure(m)
+		err = f.measure(m, cut)
 	}
 	if err == nil {
 		err = finish()

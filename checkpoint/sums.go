@@ -3,15 +3,13 @@ package checkpoint
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"regexp"
 	"sync"
 
 	"ebb/internal/disk"
+	"ebb/state"
 )
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // bookkeeping matches the files that Pebble changes, or writes anew for each checkpoint.
 var bookkeeping = regexp.MustCompile(`^(MANIFEST|OPTIONS|marker)|\.log$`)
@@ -19,9 +17,9 @@ var bookkeeping = regexp.MustCompile(`^(MANIFEST|OPTIONS|marker)|\.log$`)
 // isShared reports whether a file of Pebble's never changes, and so is linked.
 func isShared(name string) bool { return !bookkeeping.MatchString(name) }
 
-// measure lists the files of a checkpoint's state. It reads only those that it does
-// not share with the checkpoint before, while they are likely still in memory.
-func (f *Folder) measure(m *Manifest) error {
+// measure lists the files of a checkpoint's state. It reads only those that neither the
+// checkpoint before nor the store that wrote them has a sum for.
+func (f *Folder) measure(m *Manifest, cut *state.Cut) error {
 	last := &Manifest{}
 	if all := f.All(); len(all) > 0 {
 		last = all[len(all)-1]
@@ -33,15 +31,18 @@ func (f *Folder) measure(m *Manifest) error {
 	m.Files, m.Sums = map[string]int64{}, map[string]uint32{}
 	for _, name := range names {
 		path := f.path(m.Dir(), stateName, name)
-		size, sum := last.Files[name], last.Sums[name]
+		sum := disk.Sum{Bytes: last.Files[name], CRC: last.Sums[name]}
 		if _, had := last.Sums[name]; !had || disk.FileID(f.fs, path) != disk.FileID(f.fs, f.path(last.Dir(), stateName, name)) {
-			if size, sum, err = f.sum(path); err != nil {
+			if sum, had = cut.SumOf(name); !had {
+				sum, err = f.sum(path)
+			}
+			if err != nil {
 				return err
 			}
-			m.NewBytes += size
+			m.NewBytes += sum.Bytes
 		}
-		m.Files[name], m.Sums[name] = size, sum
-		m.FullBytes += size
+		m.Files[name], m.Sums[name] = sum.Bytes, sum.CRC
+		m.FullBytes += sum.Bytes
 	}
 	return nil
 }
@@ -50,25 +51,30 @@ const copyBytes = 128 << 10
 
 var buffers = sync.Pool{New: func() any { return new([copyBytes]byte) }}
 
-func (f *Folder) sum(path string) (size int64, sum uint32, err error) {
+func sumOf(in io.Reader) (sum disk.Sum, err error) {
+	buffer := buffers.Get().(*[copyBytes]byte)
+	defer buffers.Put(buffer)
+	_, err = io.CopyBuffer(&sum, struct{ io.Reader }{in}, buffer[:])
+	return sum, err
+}
+
+func (f *Folder) sum(path string) (disk.Sum, error) {
 	file, err := f.fs.Open(path)
 	if err != nil {
-		return 0, 0, err
+		return disk.Sum{}, err
 	}
-	hash, buffer := crc32.New(castagnoli), buffers.Get().(*[copyBytes]byte)
-	defer buffers.Put(buffer)
-	size, err = io.CopyBuffer(hash, struct{ io.Reader }{file}, buffer[:])
-	return size, hash.Sum32(), errors.Join(err, file.Close())
+	sum, err := sumOf(file)
+	return sum, errors.Join(err, file.Close())
 }
 
 // CheckFile reads one file of a checkpoint's state against its checksum.
 func (f *Folder) CheckFile(m *Manifest, name string) error {
 	path := f.path(m.Dir(), stateName, name)
-	size, sum, err := f.sum(path)
+	sum, err := f.sum(path)
 	if err != nil {
 		return err
 	}
-	return m.checkSum(path, name, size, sum)
+	return m.checkSum(path, name, sum.Bytes, sum.CRC)
 }
 
 func (m *Manifest) checkSum(path, name string, size int64, sum uint32) error {

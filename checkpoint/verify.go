@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"context"
 	"errors"
-	"hash/crc32"
 	"io"
 	"maps"
 	"path"
@@ -81,9 +80,9 @@ func (m *Manifest) check(name string, file File, in io.Reader, size int64) error
 	if path.Dir(name) == journalName {
 		return journal.Verify(file.Path, in, size)
 	}
-	hash := crc32.New(castagnoli)
-	if _, err := io.CopyBuffer(hash, in, make([]byte, copyBytes)); err != nil {
+	sum, err := sumOf(in)
+	if err != nil {
 		return err
 	}
-	return m.checkSum(file.Path, path.Base(name), file.Bytes, hash.Sum32())
+	return m.checkSum(file.Path, path.Base(name), file.Bytes, sum.CRC)
 }

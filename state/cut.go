@@ -61,3 +61,9 @@ func (c *Cut) Save(dir string) error {
 		return errors.Join(disk.SyncDir(fs, dir), disk.SyncDir(fs, fs.PathDir(dir)))
 	})
 }
+
+// SumOf returns the sum of a saved file, if the store has written that file and still uses it.
+func (c *Cut) SumOf(name string) (sum disk.Sum, known bool) {
+	s := c.flush.store
+	return s.written.SumOf(s.written.PathJoin(s.options.Dir, name))
+}

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"slices"
 
+	"ebb/internal/disk"
+
 	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
 	"github.com/cockroachdb/pebble/v2/sstable"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -25,6 +27,8 @@ type flush struct {
 	done     chan struct{}
 	// hurried says that heavy load has brought it forward, so that another will soon follow.
 	hurried bool
+	// misses counts the look-ups that have read Pebble since the flush before.
+	misses int64
 }
 
 // flushPart is one shard's share of a flush.
@@ -50,8 +54,8 @@ const fileBytes = 4 << 20
 
 // newFlush queues a flush, which the caller must fill and run. It needs s.mu.
 func (s *Store) newFlush() *flush {
-	f := &flush{store: s, seq: s.nextSeq(), previous: s.lastFlush, done: make(chan struct{})}
-	s.lastFlush = f
+	f := &flush{store: s, seq: s.nextSeq(), previous: s.lastFlush, done: make(chan struct{}), misses: s.Stats().Misses - s.flushedMisses}
+	s.lastFlush, s.flushedMisses = f, s.flushedMisses+f.misses
 	return f
 }
 
@@ -96,7 +100,7 @@ func (f *flush) run(then func() error) error {
 	if err := f.applyDrops(); err != nil {
 		return err
 	}
-	if err := f.store.ingest(filesOf(f.parts)); err != nil {
+	if err := f.store.ingest(filesOf(f.parts), f.category()); err != nil {
 		return err
 	}
 	for _, part := range f.parts {
@@ -108,6 +112,26 @@ func (f *flush) run(then func() error) error {
 	}
 	f.compactDeleted()
 	return then()
+}
+
+// category keeps large files out of the system's cache while few look-ups read Pebble.
+// Filling that cache takes about as much processor time as making the files.
+func (f *flush) category() vfs.DiskWriteCategory {
+	const bytesPerMiss = 64 << 10 // to cache so much costs about what one read of the disk does
+	isScratch := func(p flushPart) bool { return p.table.id.owner() >= firstScratchOwner } // its query is about to scan it
+	if size, _ := sizeOf(f.parts); int64(size) > fileBytes+f.misses*bytesPerMiss && !slices.ContainsFunc(f.parts, isScratch) {
+		return disk.Uncached
+	}
+	return vfs.WriteCategoryUnspecified
+}
+
+func sizeOf(parts []flushPart) (bytes, entries int) {
+	for _, part := range parts {
+		for i := range part.pages {
+			bytes, entries = bytes+part.pages[i].needed, entries+part.pages[i].count
+		}
+	}
+	return bytes, entries
 }
 
 func (f *flush) applyDrops() error {
@@ -129,7 +153,7 @@ func (f *flush) applyDrops() error {
 			err = errors.Join(err, w.DeleteRange(id.bounds()))
 		}
 		return err
-	}})
+	}}, vfs.WriteCategoryUnspecified)
 	if err != nil {
 		return err
 	}
@@ -153,15 +177,13 @@ func filesOf(parts []flushPart) []fileWriter {
 	if len(parts) == 0 {
 		return nil
 	}
-	size, changed, stored := 0, 1, int64(0)
+	size, changed := sizeOf(parts)
+	var stored int64
 	for _, part := range parts {
-		for i := range part.pages {
-			size, changed = size+part.pages[i].needed, changed+part.pages[i].count
-		}
 		stored += part.entries
 	}
 	// A file of several parts lies over all that is stored between them, and is merged with it.
-	if (size > fileBytes || stored*int64(size/changed) > 8*fileBytes) && len(parts) > 1 {
+	if (size > fileBytes || stored*int64(size/(changed+1)) > 8*fileBytes) && len(parts) > 1 {
 		first := parts[0].place()
 		highest := bits.Len64(first^parts[len(parts)-1].place()) - 1
 		half := slices.IndexFunc(parts, func(p flushPart) bool { return (p.place()^first)>>highest != 0 })
@@ -215,7 +237,7 @@ func (p *flushPart) write(w *sstable.Writer) (err error) {
 }
 
 // ingest writes files and adds them to Pebble, all or none.
-func (s *Store) ingest(files []fileWriter) error {
+func (s *Store) ingest(files []fileWriter, category vfs.DiskWriteCategory) error {
 	if len(files) == 0 {
 		return nil
 	}
@@ -225,7 +247,7 @@ func (s *Store) ingest(files []fileWriter) error {
 	writers.SetLimit(s.options.Workers)
 	for i, fill := range files {
 		paths[i] = fs.PathJoin(s.options.Dir, fmt.Sprintf("flush-%d.tmp", i))
-		writers.Go(func() error { return s.writeFile(paths[i], fill) })
+		writers.Go(func() error { return s.writeFile(paths[i], category, fill) })
 	}
 	err := writers.Wait()
 	if err == nil {
@@ -233,13 +255,13 @@ func (s *Store) ingest(files []fileWriter) error {
 		s.files.noteAdded()
 	}
 	for _, path := range paths {
-		_ = fs.Remove(path) // Ingest has taken all but the empty ones
+		_ = s.written.Remove(path) // Ingest has taken all but the empty ones
 	}
 	return err
 }
 
-func (s *Store) writeFile(path string, fill fileWriter) error {
-	file, err := s.pebbleOptions.FS.Create(path, vfs.WriteCategoryUnspecified)
+func (s *Store) writeFile(path string, category vfs.DiskWriteCategory, fill fileWriter) error {
+	file, err := s.pebbleOptions.FS.Create(path, category)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
 // A timer outlives the entry that it was set for, and holds a copy of its key.
@@ -76,7 +77,7 @@ func (s *Store) renewManifest(ctx context.Context) error {
 		files[i] = func(w *sstable.Writer) error { return w.DeleteRange(tableID(i).bounds()) }
 	}
 	for range 2 {
-		if err := s.ingest(files); err != nil {
+		if err := s.ingest(files, vfs.WriteCategoryUnspecified); err != nil {
 			return err
 		}
 	}

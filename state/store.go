@@ -44,6 +44,7 @@ type Store struct {
 	options       Options
 	db            *pebble.DB
 	pebbleOptions *pebble.Options
+	written       *disk.Summing
 	files         files
 	budgetBytes   int64
 	usedBytes     atomic.Int64
@@ -59,6 +60,8 @@ type Store struct {
 	restored  map[uint32][]tableID // by owner, until claimed
 	drops     []drop
 	lastFlush *flush
+	// flushedMisses is Stats.Misses as of lastFlush.
+	flushedMisses int64
 
 	relief relief
 
@@ -82,9 +85,11 @@ func Open(options Options) (*Store, error) {
 	cacheBytes := CacheBytes(options.MemoryBytes)
 	cache := pebble.NewCache(cacheBytes)
 	defer cache.Unref()
+	written := &disk.Summing{FS: disk.Paced(options.FS)}
 	s := &Store{
 		options:       options,
-		pebbleOptions: pebbleOptions(options, cache),
+		pebbleOptions: pebbleOptions(options, disk.ReadingAhead(written), cache),
+		written:       written,
 		budgetBytes:   options.MemoryBytes - cacheBytes,
 		tables:        map[tableID]*table{},
 		restored:      map[uint32][]tableID{},
@@ -132,9 +137,9 @@ func Open(options Options) (*Store, error) {
 const lastLevel = len(pebble.Options{}.Levels) - 1
 
 // pebbleOptions suit a store that is only ever written by ingesting sorted files.
-func pebbleOptions(options Options, cache *pebble.Cache) *pebble.Options {
+func pebbleOptions(options Options, fs vfs.FS, cache *pebble.Cache) *pebble.Options {
 	o := &pebble.Options{
-		FS:                         disk.ReadingAhead(disk.Paced(options.FS)),
+		FS:                         fs,
 		FormatMajorVersion:         pebble.FormatFlushableIngestExcises,
 		DisableWAL:                 true,
 		Cache:                      cache,

@@ -39,7 +39,7 @@ func shapeHeap(limit int64) (useHugePages func(bool)) {
 // fixed ratio would give a large state far more room than that is worth, and touching
 // fresh memory is slower than using the same again.
 func paceCollector() {
-	const leastRoomBytes, mostPercent = 64 << 20, 200
+	const leastRoomBytes, mostPercent = 128 << 20, 200
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
 	metrics.Read(samples)
 	live, scanned := samples[0].Value.Uint64(), samples[1].Value.Uint64()

@@ -20,8 +20,8 @@ var directBuffers = sync.Pool{New: func() any { return new([directBytes]byte) }}
 // that. It takes a quarter of the processor time, and pushes nothing else out of the
 // cache. One buffer fills while another is on its way to the disk.
 //
-// The stretch must start and end at multiples of PageBytes. Until Close it may be
-// incomplete, and the file is for nobody else to write.
+// The stretch must start at a multiple of PageBytes; only a last, partial page goes through
+// the cache. Until Close it may be incomplete, and the file is for nobody else to write.
 type Direct struct {
 	file    vfs.File
 	offset  int64
@@ -62,9 +62,13 @@ func (d *Direct) takeBuffer() (write func()) {
 	d.filling, d.held, d.offset = nil, 0, offset+int64(held)
 	return func() {
 		defer directBuffers.Put(buffer)
-		if _, d.err = d.file.WriteAt(buffer[:held], offset); errors.Is(d.err, syscall.EINVAL) {
-			bypassCache(d.file, false) // this disk has larger pages
-			_, d.err = d.file.WriteAt(buffer[:held], offset)
+		done := held &^ (PageBytes - 1)
+		if _, d.err = d.file.WriteAt(buffer[:done], offset); errors.Is(d.err, syscall.EINVAL) {
+			done, d.err = 0, nil // this disk has larger pages
+		}
+		if d.err == nil && done < held {
+			bypassCache(d.file, false)
+			_, d.err = d.file.WriteAt(buffer[done:held], offset+int64(done))
 		}
 	}
 }
@@ -77,3 +81,23 @@ func (d *Direct) Close() error {
 	bypassCache(d.file, false)
 	return d.err
 }
+
+// Uncached is the category of a Paced file that nobody is about to read. It is written by a Direct.
+const Uncached vfs.DiskWriteCategory = "uncached"
+
+// uncachedFile takes no more data once it has been synced.
+type uncachedFile struct {
+	vfs.File
+	direct *Direct
+}
+
+func (f uncachedFile) Write(data []byte) (int, error) {
+	if err := f.direct.Write(data); err != nil {
+		return 0, err
+	}
+	return len(data), nil
+}
+
+func (f uncachedFile) Sync() error     { return errors.Join(f.direct.Close(), f.File.Sync()) }
+func (f uncachedFile) SyncData() error { return errors.Join(f.direct.Close(), f.File.SyncData()) }
+func (f uncachedFile) Close() error    { return errors.Join(f.direct.Close(), f.File.Close()) }

@@ -24,6 +24,9 @@ func (p pacedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, 
 	if err != nil {
 		return nil, err
 	}
+	if category == Uncached {
+		return uncachedFile{f, NewDirect(f, 0)}, nil
+	}
 	return &pacedFile{File: f}, nil
 }
 

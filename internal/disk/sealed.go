@@ -20,7 +20,7 @@ var ErrNewerFormat = errors.New("written by a newer version of Ebb")
 
 func (s Sealed) header() string { return s.Name + " %d %08x" }
 
-func checksum(body []byte) uint32 { return crc32.Checksum(body, crc32.MakeTable(crc32.Castagnoli)) }
+func checksum(body []byte) uint32 { return crc32.Checksum(body, Castagnoli) }
 
 // Marshal returns the content of a file that holds value.
 func (s Sealed) Marshal(value any) ([]byte, error) {

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"ebb/internal/batch"
+	"ebb/internal/disk"
 )
 
 // In a block file, a frame's payload starts with a table of its block's parts, so that
@@ -50,10 +51,10 @@ func (e Encoded) withTable() []byte {
 	table, start := binary.LittleEndian.AppendUint32(frame[frameHeaderBytes:frameHeaderBytes], uint32(e.parts)), 0
 	for _, end := range batch.BlockParts(block) {
 		table = binary.LittleEndian.AppendUint32(table, uint32(blockAt(e.parts)+end))
-		table = binary.LittleEndian.AppendUint32(table, crc32.Checksum(block[start:end], castagnoli))
+		table = binary.LittleEndian.AppendUint32(table, crc32.Checksum(block[start:end], disk.Castagnoli))
 		start = end
 	}
-	binary.LittleEndian.PutUint32(frame[frameHeaderBytes+len(table):], crc32.Checksum(table, castagnoli))
+	binary.LittleEndian.PutUint32(frame[frameHeaderBytes+len(table):], crc32.Checksum(table, disk.Castagnoli))
 	return frame
 }
 
@@ -121,7 +122,7 @@ func (f *blockFrame) read(start, end int) error {
 func (f *blockFrame) number(at int) int { return int(binary.LittleEndian.Uint32(f.data[at:])) }
 
 func (f *blockFrame) check(start, end, sumAt int) error {
-	if int(crc32.Checksum(f.data[start:end], castagnoli)) != f.number(sumAt) {
+	if int(crc32.Checksum(f.data[start:end], disk.Castagnoli)) != f.number(sumAt) {
 		return errChecksum
 	}
 	return nil

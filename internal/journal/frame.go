@@ -32,8 +32,6 @@ func checkFileHeader(path string, content []byte) error {
 	return damaged(path, "it does not start as a journal file")
 }
 
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
-
 // startFrame leaves room for a frame's header; the payload is appended next.
 func startFrame(dst []byte) []byte { return append(dst, make([]byte, frameHeaderBytes)...) }
 
@@ -41,7 +39,7 @@ func startFrame(dst []byte) []byte { return append(dst, make([]byte, frameHeader
 func sealPayload(frame []byte) {
 	payload := frame[frameHeaderBytes:]
 	binary.LittleEndian.PutUint32(frame, uint32(len(payload)))
-	binary.LittleEndian.PutUint32(frame[4:], crc32.Checksum(payload, castagnoli))
+	binary.LittleEndian.PutUint32(frame[4:], crc32.Checksum(payload, disk.Castagnoli))
 }
 
 // placeFrame finishes the header of a frame that will lie at offset.
@@ -50,7 +48,7 @@ func placeFrame(frame []byte, offset int64) {
 }
 
 func headerSum(frame []byte, offset int64) uint32 {
-	return crc32.Update(uint32(offset)^uint32(offset>>32), castagnoli, frame[:8])
+	return crc32.Update(uint32(offset)^uint32(offset>>32), disk.Castagnoli, frame[:8])
 }
 
 // frameLength returns the length of the whole frame that starts with header.
@@ -69,7 +67,7 @@ func openFrame(data []byte, offset int64) (payload []byte, ok bool) {
 		return nil, false
 	}
 	payload = data[frameHeaderBytes:n]
-	return payload, crc32.Checksum(payload, castagnoli) == binary.LittleEndian.Uint32(data[4:])
+	return payload, crc32.Checksum(payload, disk.Castagnoli) == binary.LittleEndian.Uint32(data[4:])
 }
 
 // DamageHint says what to do about a file that nothing in the data folder can replace.
