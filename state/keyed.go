@@ -3,6 +3,7 @@ package state
 import (
 	"errors"
 	"sync"
+	"unsafe"
 
 	"ebb/ttl"
 )
@@ -126,17 +127,21 @@ type Group struct {
 func newGroup(k *Keyed, number int) *Group {
 	g := &Group{keyed: k, number: number, entries: k.tables[partEntries].shard(number), timers: make([]Timers, 1+k.shape.Timers)}
 	for i := range g.timers {
-		g.timers[i] = Timers{chunks: Map{group: g, part: partTimers, slot: byte(i)}, next: ttl.Never}
+		g.timers[i] = Timers{chunks: Map{group: g, mapKind: mapKind{part: partTimers, slot: byte(i)}}, next: ttl.Never}
 	}
 	return g
 }
 
 func (g *Group) shard(part int) *shard {
 	if g.others[part] == nil {
-		g.others[part] = g.keyed.tables[part].shard(g.number)
-		g.others[part].lock()
+		g.lockShard(part)
 	}
 	return g.others[part]
+}
+
+func (g *Group) lockShard(part int) {
+	g.others[part] = g.keyed.tables[part].shard(g.number)
+	g.others[part].lock()
 }
 
 // Unlock gives the group up, and waits for room if memory is short.
@@ -224,7 +229,7 @@ func (g *Group) ClearMaps(key Key) {
 // Map returns one of key's sorted maps, which needs no entry to exist. It keeps
 // key, and is valid while the group is locked.
 func (g *Group) Map(key Key, slot int) Map {
-	return Map{group: g, part: partMaps, slot: byte(slot), owner: key.Bytes}
+	return Map{g, unsafe.String(unsafe.SliceData(key.Bytes), len(key.Bytes)), mapKind{part: partMaps, slot: byte(slot)}}
 }
 
 // Timers returns one of the group's queues.

@@ -1,7 +1,6 @@
 package state
 
 import (
-	"bytes"
 	"encoding/binary"
 	"iter"
 )
@@ -13,9 +12,13 @@ import (
 // The bytes that it returns lie in place: copy them before changing the map.
 type Map struct {
 	group *Group
-	owner []byte
-	part  int
-	slot  byte
+	// owner is a string, without having been copied, so that a Map fits in four registers.
+	owner string
+	mapKind
+}
+
+type mapKind struct {
+	part, slot byte
 	// largeLeaves is for AddSorted.
 	largeLeaves bool
 }
@@ -31,13 +34,13 @@ func (m Map) nodeKey(id uint64) Key {
 	}
 	// One change comes back to the root several times, and hashing is most of the cost.
 	last := &m.group.lastRoots[m.slot%2]
-	if len(last.Bytes) == 0 || last.Bytes[0] != m.slot || !bytes.Equal(last.Bytes[1:], m.owner) {
+	if len(last.Bytes) == 0 || last.Bytes[0] != m.slot || string(last.Bytes[1:]) != m.owner {
 		*last = NewKey(append(append(last.Bytes[:0], m.slot), m.owner...))
 	}
 	return *last
 }
 
-func (m Map) shard() *shard { return m.group.shard(m.part) }
+func (m Map) shard() *shard { return m.group.shard(int(m.part)) }
 
 var emptyNode = make(node, nodeHeaderBytes)
 

@@ -9,13 +9,14 @@ import (
 )
 
 // sortItem is something to sort by its head. For an entry that is the start of its
-// key, and its place is its page, in some list, and its offset there.
+// key, its place is that of its page in some list, and its extent is its offset there.
 type sortItem struct {
-	head  uint64
-	place [2]uint32
+	head uint64
+	// An array here would be built on the stack, where reading it back waits for every earlier store.
+	place, extent uint32
 }
 
-func (e sortItem) in(pages []page) Entry { return pages[e.place[0]].data[e.place[1]:] }
+func (e sortItem) in(pages []page) Entry { return pages[e.place].data[e.extent:] }
 
 // inOrder yields the entries of a list. They lie all over memory, so it reads each
 // run of them ahead, with loads that do not wait for one another.
@@ -47,7 +48,7 @@ func sortEntries(pages []page, without uint64) []sortItem {
 	for number := range pages {
 		for offset, e := range pages[number].entries() {
 			if !e.has(without) {
-				list = append(list, sortItem{keyHead(e.Key()), [2]uint32{uint32(number), uint32(offset)}})
+				list = append(list, sortItem{keyHead(e.Key()), uint32(number), uint32(offset)})
 			}
 		}
 	}
@@ -57,7 +58,8 @@ func sortEntries(pages []page, without uint64) []sortItem {
 
 // sortFrom sorts entries whose keys are the same before depth, and whose heads come next.
 func sortFrom(depth int, list []sortItem, pages []page) {
-	copy(list, sortByHead(list))
+	sorted, _ := sortByHead(list, nil)
+	copy(list, sorted)
 	for start := 0; start < len(list); {
 		end := start + 1
 		for end < len(list) && list[end].head == list[start].head {
@@ -86,22 +88,26 @@ func sortTies(depth int, list []sortItem, pages []page) {
 }
 
 func keyHead(key []byte) uint64 {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
 	var head [8]byte
 	copy(head[:], key)
 	return binary.BigEndian.Uint64(head[:])
 }
 
 // sortByHead is a stable radix sort that skips the bytes in which no heads differ. It
-// is several times faster than comparing, and sorting is most of a flush.
-func sortByHead(list []sortItem) []sortItem {
+// is several times faster than comparing, and sorting is most of a flush. The result lies
+// in the memory of list or of spare; it also returns the other.
+func sortByHead(list, spare []sortItem) (sorted, other []sortItem) {
 	var differing uint64
 	for _, e := range list {
 		differing |= e.head ^ list[0].head
 	}
 	if differing == 0 {
-		return list
+		return list, spare
 	}
-	spare := make([]sortItem, len(list))
+	spare = slices.Grow(spare[:0], len(list))[:len(list)]
 	for shift := 0; shift < 64; shift += 8 {
 		if byte(differing>>shift) == 0 {
 			continue
@@ -121,5 +127,5 @@ func sortByHead(list []sortItem) []sortItem {
 		}
 		list, spare = spare, list
 	}
-	return list
+	return list, spare
 }

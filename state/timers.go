@@ -2,6 +2,7 @@ package state
 
 import (
 	"encoding/binary"
+	"sync"
 
 	"ebb/ttl"
 )
@@ -16,14 +17,22 @@ import (
 type Timers struct {
 	chunks Map
 	next   int64
-	// added waits, with its payloads in data, to be stored in chunks. Each has its
-	// time as its head, and where its payload starts and ends.
-	added []sortItem
-	data  []byte
+	// waiting is nil unless timers have been added since they were last stored.
+	waiting *newTimers
+}
+
+// newTimers is timers on their way into chunks. Queues take turns with it, which keeps
+// it in the processor's cache.
+type newTimers struct {
+	// Each of added has its time as its head, and the place and length of its payload in data.
+	added, spare []sortItem
+	data         []byte
 	// Scratch space for store: where in added each chunk starts, and one chunk.
 	starts []int
 	chunk  []byte
 }
+
+var newTimerLists = sync.Pool{New: func() any { return new(newTimers) }}
 
 const (
 	chunkTimers = 256
@@ -40,9 +49,12 @@ var firstPlaces = func() (places [chunkTimers]int32) {
 
 // Add files a copy of payload under time.
 func (t *Timers) Add(time int64, payload []byte) {
-	start := len(t.data)
-	t.data = append(binary.AppendUvarint(t.data, uint64(len(payload))), payload...)
-	t.added = append(t.added, sortItem{uint64(time) ^ 1<<63, [2]uint32{uint32(start), uint32(len(t.data))}})
+	if t.waiting == nil {
+		t.waiting = newTimerLists.Get().(*newTimers)
+	}
+	n, start := t.waiting, len(t.waiting.data)
+	n.data = append(binary.AppendUvarint(n.data, uint64(len(payload))), payload...)
+	n.added = append(n.added, sortItem{uint64(time) ^ 1<<63, uint32(start), uint32(len(n.data) - start)})
 	t.next = min(t.next, time)
 }
 
@@ -130,26 +142,28 @@ func (t *Timers) findNext() {
 }
 
 func (t *Timers) store() {
-	if len(t.added) == 0 {
+	n := t.waiting
+	if t.waiting = nil; n == nil {
 		return
 	}
-	t.added = sortByHead(t.added)
-	t.starts = t.starts[:0]
-	for i, first, size := 0, 0, 0; i < len(t.added); i++ {
-		if i == 0 || i-first == chunkTimers || t.added[i].head != t.added[first].head || size >= chunkBytes {
-			t.starts, first, size = append(t.starts, i), i, 0
+	defer newTimerLists.Put(n)
+	n.added, n.spare = sortByHead(n.added, n.spare)
+	n.starts = n.starts[:0]
+	for i, first, size := 0, 0, 0; i < len(n.added); i++ {
+		if i == 0 || i-first == chunkTimers || n.added[i].head != n.added[first].head || size >= chunkBytes {
+			n.starts, first, size = append(n.starts, i), i, 0
 		}
-		size += int(t.added[i].place[1] - t.added[i].place[0])
+		size += int(n.added[i].extent)
 	}
-	t.starts = append(t.starts, len(t.added))
+	n.starts = append(n.starts, len(n.added))
 	serial := t.chunks.Serial()
-	t.chunks.AddSorted(len(t.starts)-1, func(i int) (key, value []byte) {
-		timers := t.added[t.starts[i]:t.starts[i+1]]
-		t.chunk = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(t.chunk[:0], timers[0].head), serial+uint64(i))
+	t.chunks.AddSorted(len(n.starts)-1, func(i int) (key, value []byte) {
+		timers := n.added[n.starts[i]:n.starts[i+1]]
+		n.chunk = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(n.chunk[:0], timers[0].head), serial+uint64(i))
 		for _, timer := range timers {
-			t.chunk = append(t.chunk, t.data[timer.place[0]:timer.place[1]]...)
+			n.chunk = append(n.chunk, n.data[timer.place:][:timer.extent]...)
 		}
-		return t.chunk[:16], t.chunk[16:]
+		return n.chunk[:16], n.chunk[16:]
 	})
-	t.added, t.data = t.added[:0], t.data[:0]
+	n.added, n.data = n.added[:0], n.data[:0]
 }
