@@ -1,7 +1,6 @@
 package exec
 
 import (
-	"bytes"
 	"slices"
 
 	"ebb/internal/batch"
@@ -184,8 +183,7 @@ func (l *lane) holds(groups, rows *batch.Vector) bool {
 		return differences == 0
 	}
 	for row, group := range l.class {
-		x, y := rows.Value(row), groups.Value(int(group))
-		if x.Null != y.Null || !x.Null && (x.Word != y.Word || !bytes.Equal(x.Bytes, y.Bytes)) {
+		if !rows.Value(row).Same(groups.Value(int(group))) {
 			return false
 		}
 	}

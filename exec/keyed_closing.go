@@ -78,7 +78,7 @@ func (k *keyed) close() error {
 // group, and passes it to act with its payload hashed as a key.
 func (k *keyed) fire(queue int, until int64, act func(w *keyedWork, time int64, payload state.Key) error) error {
 	groups, rows := k.dueGroups(until, func(group int) int64 { return k.table.NextTimer(group, queue) })
-	if rows > 1 && k.expiry.Policy.Micros == 0 { // else the count depends on when sweeps came
+	if groups == allGroups && k.expiry.Policy.Micros == 0 { // else the count depends on when sweeps came
 		rows = min(rows, int(k.table.Counts().Entries))
 	}
 	return k.inGroups(groups, rows, func(w *keyedWork) error {

@@ -3,8 +3,10 @@ package disk
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -43,5 +45,34 @@ func TestPacedWritesAndReadsAheadKeepTheBytes(t *testing.T) {
 			t.Fatalf("reading %d to %d of %d: %v", offset, end, len(want), err)
 		}
 		offset += len(got)
+	}
+}
+
+func TestUncachedFilesKeepTheirBytesAndSums(t *testing.T) {
+	random := rand.NewChaCha8([32]byte{})
+	fs, dir := &Summing{FS: Paced(vfs.Default)}, t.TempDir()
+	for _, size := range []int{0, 1, PageBytes, PageBytes + 1, directBytes, 2*directBytes + 3*PageBytes - 1} {
+		want, path := make([]byte, size), fs.PathJoin(dir, fmt.Sprint(size))
+		_, _ = random.Read(want)
+		f, err := fs.Create(path, Uncached)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for piece := range slices.Chunk(slices.Clone(want), 5000) {
+			_, failure := f.Write(piece)
+			err = errors.Join(err, failure)
+		}
+		if err := errors.Join(err, f.SyncData(), f.Close(), fs.Link(path, path+".link"), fs.Remove(path)); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := ReadFile(fs, path+".link"); err != nil || !bytes.Equal(got, want) {
+			t.Errorf("%d bytes came back as %d others, with error %v", size, len(got), err)
+		}
+		if sum, _ := fs.SumOf(path + ".link"); sum != (Sum{int64(size), checksum(want)}) {
+			t.Errorf("%d bytes have the sum %v", size, sum)
+		}
+		if _, known := fs.SumOf(path); known {
+			t.Errorf("a file of %d bytes has a sum after it was removed", size)
+		}
 	}
 }

@@ -86,7 +86,7 @@ func (w *writer) checkAddedColumns(v graph.View, keys *batch.Batch) error {
 	}
 	rewritten := latest.Layout().Fit(w.target.Layout().Fit(rows))
 	for row := range rows.Len {
-		if !sameValues(rows, row, rewritten, row, added) {
+		if !sameValues(rows, rewritten, row, added) {
 			return sqlerr.New(sqlerr.SerializationFailure, "could not serialize access, as %q has gained a column", latest.Name)
 		}
 	}

@@ -160,3 +160,13 @@ func (w *writer) modifyLocked(rows *batch.Batch, deleting bool) error {
 	}
 	return w.wrote(old)
 }
+
+// sameRow reports whether two rows hold the very same values in all of a's columns.
+func sameRow(a *batch.Batch, aRow int, b *batch.Batch, bRow int) bool {
+	for c := range a.Columns {
+		if !a.Columns[c].Value(aRow).Same(b.Columns[c].Value(bRow)) {
+			return false
+		}
+	}
+	return true
+}

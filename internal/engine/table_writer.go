@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -234,7 +233,7 @@ func (w *writer) replace(old, next *batch.Batch) error {
 
 func (w *writer) keyMoves(old, next *batch.Batch) bool {
 	for row := range old.Len {
-		if !sameValues(old, row, next, row, w.target.Key) {
+		if !sameValues(old, next, row, w.target.Key) {
 			return true
 		}
 	}
@@ -264,26 +263,7 @@ func (w *writer) remove(rows *batch.Batch) error {
 	return w.store(keys, nil)
 }
 
-// sameValues reports whether two rows hold the very same values in these columns.
-func sameValues(a *batch.Batch, aRow int, b *batch.Batch, bRow int, columns []int) bool {
-	for _, c := range columns {
-		if !sameValue(a.Columns[c].Value(aRow), b.Columns[c].Value(bRow)) {
-			return false
-		}
-	}
-	return true
-}
-
-// sameRow is sameValues for all of a's columns.
-func sameRow(a *batch.Batch, aRow int, b *batch.Batch, bRow int) bool {
-	for c := range a.Columns {
-		if !sameValue(a.Columns[c].Value(aRow), b.Columns[c].Value(bRow)) {
-			return false
-		}
-	}
-	return true
-}
-
-func sameValue(x, y types.Value) bool {
-	return x.Null == y.Null && x.Word == y.Word && bytes.Equal(x.Bytes, y.Bytes)
+// sameValues reports whether a row holds the very same values in these columns of two batches.
+func sameValues(a, b *batch.Batch, row int, columns []int) bool {
+	return !slices.ContainsFunc(columns, func(c int) bool { return !a.Columns[c].Value(row).Same(b.Columns[c].Value(row)) })
 }

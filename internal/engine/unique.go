@@ -36,7 +36,7 @@ func newUnique(table *catalog.Relation, index catalog.Index) *unique {
 func (u *unique) valued(rows, old *batch.Batch) (places []int32) {
 	for row := range rows.Len {
 		hasNull := slices.ContainsFunc(u.Columns, func(c int) bool { return rows.Columns[c].IsNull(row) })
-		if rows.Weight(row) > 0 && !hasNull && (old == nil || !sameValues(old, row, rows, row, u.Columns)) {
+		if rows.Weight(row) > 0 && !hasNull && (old == nil || !sameValues(old, rows, row, u.Columns)) {
 			places = append(places, int32(row))
 		}
 	}

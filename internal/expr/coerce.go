@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"bytes"
 	"time"
 
 	"ebb/sql/sqlerr"
@@ -193,7 +192,7 @@ func literalVolatility(text []byte, t types.Type) Volatility {
 	plain, _ := types.Parse(t.Base(), text, types.Style{})
 	differs := func(style types.Style) bool {
 		value, _ := types.Parse(t.Base(), text, style)
-		return !sameValue(plain, value)
+		return !plain.Same(value)
 	}
 	switch {
 	case differs(types.Style{Now: 3*calendar.Day + calendar.Hour}):
@@ -202,10 +201,6 @@ func literalVolatility(text []byte, t types.Type) Volatility {
 		return ReadsZone
 	}
 	return Immutable
-}
-
-func sameValue(a, b types.Value) bool {
-	return a.Null == b.Null && a.Word == b.Word && bytes.Equal(a.Bytes, b.Bytes)
 }
 
 // coerceArgument converts e implicitly, and pays no heed to modifiers.

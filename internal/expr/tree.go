@@ -10,7 +10,7 @@ import (
 // Equal reports whether a and b are the same expression.
 func Equal(a, b *Expr) bool {
 	return a == b || a != nil && b != nil && a.Op == b.Op && a.Type == b.Type && a.Index == b.Index && a.Name == b.Name &&
-		sameValue(a.Value, b.Value) && slices.EqualFunc(a.Args, b.Args, Equal)
+		a.Value.Same(b.Value) && slices.EqualFunc(a.Args, b.Args, Equal)
 }
 
 // Walk visits e and then, if visit returns true, each of its operands in turn.
@@ -115,7 +115,7 @@ func (e *Expr) usesColumns() bool {
 func (e *Expr) isNull() bool { return e.Op == OpConstant && e.Value.Null }
 
 func (e *Expr) isBoolean(truth bool) bool {
-	return e.Op == OpConstant && sameValue(e.Value, types.BoolValue(truth))
+	return e.Op == OpConstant && e.Value.Same(types.BoolValue(truth))
 }
 
 func typesOf(args []*Expr) []types.Type {

@@ -45,7 +45,7 @@ func Encode(b *batch.Batch) Encoded {
 
 func (e Encoded) block() []byte { return (*e.frame)[blockAt(e.parts):] }
 
-// withTable returns the frame, which has yet to be sealed and placed.
+// withTable returns the frame, which has yet to be sealed.
 func (e Encoded) withTable() []byte {
 	frame, block := *e.frame, e.block()
 	table, start := binary.LittleEndian.AppendUint32(frame[frameHeaderBytes:frameHeaderBytes], uint32(e.parts)), 0

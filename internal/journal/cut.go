@@ -141,8 +141,7 @@ func (c *Cut) writeIndex(s *stream, layout batch.Layout, pieces []Piece, end int
 		}
 		start := len(frames)
 		frames = piece.append(startFrame(frames))
-		sealPayload(frames[start:])
-		placeFrame(frames[start:], end+int64(start))
+		sealFrame(frames[start:], end+int64(start))
 		if pieces = pieces[n:]; len(frames) >= batch.TargetBytes || len(pieces) == 0 {
 			if _, err := s.index.WriteAt(frames, end); err != nil {
 				return 0, err

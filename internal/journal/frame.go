@@ -35,15 +35,11 @@ func checkFileHeader(path string, content []byte) error {
 // startFrame leaves room for a frame's header; the payload is appended next.
 func startFrame(dst []byte) []byte { return append(dst, make([]byte, frameHeaderBytes)...) }
 
-// sealPayload fills in the part of a frame's header that does not depend on its place.
-func sealPayload(frame []byte) {
+// sealFrame fills in the header of a frame that will lie at offset.
+func sealFrame(frame []byte, offset int64) {
 	payload := frame[frameHeaderBytes:]
 	binary.LittleEndian.PutUint32(frame, uint32(len(payload)))
 	binary.LittleEndian.PutUint32(frame[4:], crc32.Checksum(payload, disk.Castagnoli))
-}
-
-// placeFrame finishes the header of a frame that will lie at offset.
-func placeFrame(frame []byte, offset int64) {
 	binary.LittleEndian.PutUint32(frame[8:], headerSum(frame, offset))
 }
 

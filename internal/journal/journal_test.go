@@ -229,8 +229,7 @@ func randomFrame(rows, columns int) (frame []byte, layout batch.Layout, b *batch
 		}
 	}
 	frame = Encode(b).withTable()
-	sealPayload(frame)
-	placeFrame(frame, 0)
+	sealFrame(frame, 0)
 	return frame, layout, b
 }
 

@@ -68,8 +68,7 @@ func (l *lane) append(frame []byte) error {
 	if l.lost != nil {
 		return l.lost
 	}
-	sealPayload(frame)
-	placeFrame(frame, l.end)
+	sealFrame(frame, l.end)
 	var err error
 	if l.direct != nil {
 		err = l.direct.Write(frame)

@@ -66,8 +66,7 @@ func (j *Journal) Append(records []*Record) error {
 	if err := l.makeRoom(records[0].Number, int64(len(l.frame))+frameHeaderBytes+1); err != nil {
 		return err
 	}
-	sealPayload(l.frame)
-	placeFrame(l.frame, l.end)
+	sealFrame(l.frame, l.end)
 	l.unmarked = false
 	_, err := l.segment.WriteAt(l.frame, l.end)
 	if err == nil {
@@ -86,8 +85,7 @@ func (j *Journal) MarkSynced() { j.log.mark() }
 func (l *commitLog) mark() {
 	if l.unmarked {
 		frame := append(startFrame(make([]byte, 0, frameHeaderBytes+1)), syncedMark)
-		sealPayload(frame)
-		placeFrame(frame, l.end)
+		sealFrame(frame, l.end)
 		l.unmarked = false
 		_, _ = l.segment.WriteAt(frame, l.end) // the records are durable without it
 	}

@@ -165,8 +165,7 @@ func (p *Purge) write(original uint64, ending string, frame []byte) (c *fileCopy
 			return nil, err
 		}
 	}
-	sealPayload(frame)
-	placeFrame(frame, c.end)
+	sealFrame(frame, c.end)
 	_, err = c.file.WriteAt(frame, c.end)
 	c.end += int64(len(frame))
 	return c, err

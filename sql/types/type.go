@@ -19,6 +19,8 @@
 // These forms are stored on disk, so they never change without a new format version.
 package types
 
+import "bytes"
+
 // Kind is a type without its modifiers. Kinds are stored: add new ones at the end.
 type Kind uint8
 
@@ -140,6 +142,11 @@ type Value struct {
 	Null  bool   `json:"null,omitempty"`
 	Word  int64  `json:"word,omitempty"`
 	Bytes []byte `json:"bytes,omitempty"`
+}
+
+// Same reports whether two values of a type are the very same: NULL is NULL, and 1.0 is not 1.00.
+func (v Value) Same(other Value) bool {
+	return v.Null == other.Null && v.Word == other.Word && bytes.Equal(v.Bytes, other.Bytes)
 }
 
 // Null is NULL of any type.
