@@ -19,7 +19,7 @@ type flinkTuning struct {
 	Backends []string      `default:"${backends=hashmap,rocksdb}" enum:"hashmap,rocksdb" help:"Flink's state backends to try."`
 	Warmup   time.Duration `default:"20s" help:"How long Flink's JVM runs jobs before any counts."`
 	Margin   float64       `default:"${margin=0.1}" help:"How much slower than the best a setting of Flink may be on the sample, and still get all the input."`
-	Repeat   time.Duration `default:"${repeat=8s}" help:"Flink's best setting runs again until its runs on all the input have taken this long."`
+	Repeat   time.Duration `default:"${repeat=8s}" help:"Flink's best setting runs at least twice, and until its runs on all the input have taken this long."`
 	Patience float64       `default:"${patience=20}" help:"Stop Flink once it has taken this many times as long as Ebb."`
 }
 
@@ -60,8 +60,8 @@ type flinkRun struct {
 // best returns Flink's fastest run on a whole input, where Ebb took so many seconds.
 //
 // Every setting has a trial on the sample. The winner and those within the margin get
-// the whole input, and the best of them gets it again if it is quick. A run is stopped
-// as soon as it cannot win. Flink has a task for each core and a checkpoint every 10
+// the whole input, and the best of them gets it again until there have been runs enough. A run
+// is stopped as soon as it cannot win. Flink has a task for each core and a checkpoint every 10
 // seconds, and only the time of the job itself counts.
 func (f *flink) best(w workload, sample, whole flinkFeed, tuning flinkTuning, ebbSeconds float64) (best flinkRun, err error) {
 	finalists, err := f.trials(w, sample, tuning)
@@ -70,7 +70,7 @@ func (f *flink) best(w workload, sample, whole flinkFeed, tuning flinkTuning, eb
 	}
 	best = flinkRun{Seconds: tuning.Patience * ebbSeconds, Stopped: true}
 	var spent float64
-	for i := 0; i < len(finalists) || !best.Stopped && spent < tuning.Repeat.Seconds(); i++ {
+	for i := 0; i < len(finalists) || !best.Stopped && (i < 2 || spent < tuning.Repeat.Seconds()); i++ {
 		setting := best.setting
 		if i < len(finalists) {
 			setting = finalists[i].setting

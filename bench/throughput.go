@@ -25,7 +25,7 @@ import (
 // All of Flink's jobs share one JVM.
 type throughputCommand struct {
 	Workloads []string `arg:"" optional:"" default:"tumble,ttl-agg,ttl-dedup" help:"Names of files in bench/workloads; nexmark for those three and all of Nexmark; or all."`
-	Events    int64    `default:"5000000" help:"Events to generate: 2% are people, 6% auctions and 92% bids, and keyed has a row for each. A workload that reads under a tenth of them gets five times as many."`
+	Events    int64    `default:"10000000" help:"Events to generate: 2% are people, 6% auctions and 92% bids, and keyed has a row for each. A workload that reads under a tenth of them gets five times as many."`
 	Seed      uint64   `help:"The seed of the data."`
 	Runs      int      `default:"5" help:"Ebb's runs, of which the median counts."`
 	EbbOnly   bool     `help:"Leave Flink out."`
