@@ -1,6 +1,7 @@
 version: "2"
 
 run:
+  go: "1.26"
   build-tags: [external]
 
 linters:

@@ -3,6 +3,10 @@
 
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/ebb-ci
 
+# The Go that releases are built with, even where go.mod's line would be ignored.
+GOTOOLCHAIN=$(sed -n 's/^toolchain //p' go.mod)
+export GOTOOLCHAIN
+
 # Property tests draw the same cases on every run. Elsewhere each run draws new ones.
 export RAPID_SEED=1
 
