@@ -117,7 +117,7 @@ func (f *flush) run(then func() error) error {
 // category keeps large files out of the system's cache while few look-ups read Pebble.
 // Filling that cache takes about as much processor time as making the files.
 func (f *flush) category() vfs.DiskWriteCategory {
-	const bytesPerMiss = 64 << 10 // to cache so much costs about what one read of the disk does
+	const bytesPerMiss = 64 << 10                                                          // to cache so much costs about what one read of the disk does
 	isScratch := func(p flushPart) bool { return p.table.id.owner() >= firstScratchOwner } // its query is about to scan it
 	if size, _ := sizeOf(f.parts); int64(size) > fileBytes+f.misses*bytesPerMiss && !slices.ContainsFunc(f.parts, isScratch) {
 		return disk.Uncached
