@@ -18,7 +18,7 @@ type backfillCommand struct {
 	Runs    int   `default:"5" help:"Ebb's runs, of which the median counts."`
 	EbbOnly bool  `help:"Leave Flink out."`
 
-	Flink flinkTuning `embed:""`
+	Flink flinkTuning `embed:"" set:"repeat=25s"`
 }
 
 func (c *backfillCommand) Run(b *bench) error {
