@@ -14,6 +14,7 @@ import org.apache.flink.core.execution.PipelineExecutor;
 import org.apache.flink.core.execution.PipelineExecutorFactory;
 import org.apache.flink.core.execution.PipelineExecutorServiceLoader;
 import org.apache.flink.runtime.executiongraph.ArchivedExecutionGraph;
+import org.apache.flink.runtime.messages.webmonitor.ClusterOverview;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
 import org.apache.flink.runtime.minicluster.MiniClusterJobClient;
@@ -89,6 +90,14 @@ final class Cluster implements PipelineExecutorServiceLoader, PipelineExecutorFa
         return false;
     }
 
+    /** A job that has ended may hold its slots a while longer, and the next would fail for want of them. */
+    private MiniCluster vacant() throws Exception {
+        for (;; Thread.sleep(10)) {
+            ClusterOverview slots = started().requestClusterOverview().get();
+            if (slots.getNumSlotsAvailable() == slots.getNumSlotsTotal()) return cluster;
+        }
+    }
+
     private ArchivedExecutionGraph graph(JobClient job) throws Exception {
         return cluster.getArchivedExecutionGraph(job.getJobID()).get();
     }
@@ -99,7 +108,7 @@ final class Cluster implements PipelineExecutorServiceLoader, PipelineExecutorFa
             StreamGraph graph = (StreamGraph) pipeline;
             graph.setJobId(new JobID());
             graph.serializeUserDefinedInstances();
-            return started().submitJob(graph).thenApply(submitted -> new MiniClusterJobClient(
+            return vacant().submitJob(graph).thenApply(submitted -> new MiniClusterJobClient(
                     submitted.getJobID(), cluster, loader, MiniClusterJobClient.JobFinalizationBehavior.NOTHING));
         };
     }
